@@ -5,7 +5,7 @@ import type { Config } from '#config';
 import { parseMessage, RouteHookAnswer, subjects, userEntry, type Route, type RouteHookRequest } from '#contracts';
 import { announceText, modelsOf, plainResult, resultBudget } from '#domain';
 import { CONFIG, LOGGER, traced } from '#platform';
-import { Store, type FoundRun, type Session } from '#store';
+import { Store, type FoundRun, type SessionBrief } from '#store';
 
 const HOOK_TIMEOUT_MS = 2000;
 const FALLBACK_CONTEXT_WINDOW = 32_000;
@@ -42,7 +42,7 @@ export class Announcer {
     );
   }
 
-  private async handTo(recipient: Session, found: FoundRun): Promise<boolean> {
+  private async handTo(recipient: SessionBrief, found: FoundRun): Promise<boolean> {
     const { run } = found;
     const { runId } = run;
     const nested = recipient.depth > 0;
@@ -55,7 +55,7 @@ export class Announcer {
     });
   }
 
-  private roomFor(recipient: Session): number {
+  private roomFor(recipient: SessionBrief): number {
     const model = this.config.models.find(modelsOf(this.config, recipient)[0]);
     return resultBudget(model?.contextWindow ?? FALLBACK_CONTEXT_WINDOW, this.config.subagents.maxChildrenPerAgent);
   }
@@ -63,7 +63,7 @@ export class Announcer {
   /** The route of the message that caused the spawn, unless a thread binding and then the hook say otherwise. */
   private async routeFor(
     { run: { runId }, route: stored, binding }: FoundRun,
-    { key }: Session,
+    { key }: SessionBrief,
   ): Promise<Route | undefined> {
     const route = binding?.route ?? stored;
     if (!route || !this.config.delivery.hook) return route;

@@ -5,13 +5,13 @@ import type { Claim, Ending } from '#store';
 const MAX_CORRECTIONS = 2;
 
 /** What an answer means for the chat and the run. */
-export function endingOf({ text: written, yielded }: Answer, { run, session }: Claim): Ending {
+export function endingOf({ text: written, yielded }: Answer, { runId, session }: Claim): Ending {
   const text = visibleText(written);
   if (isAnnounceSkip(text)) return { text: '', silent: true, skipsAnnounce: true };
   if (isNoReply(text)) return { text: '', silent: true };
   const { outputSchema } = session.profile;
-  const checked = run && outputSchema && checkOutput(outputSchema, text);
-  return { text, silent: yielded, result: checked && checked.valid ? checked.json : undefined };
+  const checked = runId && outputSchema ? checkOutput(outputSchema, text) : undefined;
+  return { text, silent: yielded, result: checked?.valid ? checked.json : undefined };
 }
 
 /** Holds a run's answer to its `outputSchema`, unless the run has to wait for its children and will answer again. */

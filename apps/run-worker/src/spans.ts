@@ -3,13 +3,13 @@ import type { CallModel, Tool } from '#agent';
 import { failSpan, traced } from '#platform';
 import type { Claim } from '#store';
 
-export function inTurnSpan({ session, run, trace, resumed }: Claim, work: () => Promise<void>): Promise<void> {
+export function inTurnSpan({ session, runId, trace, resumed }: Claim, work: () => Promise<void>): Promise<void> {
   const attributes = {
     'gen_ai.operation.name': 'invoke_agent',
     'gen_ai.agent.name': session.agentId,
     'gen_ai.conversation.id': session.id,
     'brood.session.key': session.key,
-    'brood.run.id': run?.runId,
+    'brood.run.id': runId,
     'brood.resumed': resumed,
   };
   return traced(`invoke_agent ${session.agentId}`, { parent: trace, attributes }, work);

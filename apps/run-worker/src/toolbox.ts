@@ -5,7 +5,7 @@ import { Bus } from '#bus';
 import type { Config } from '#config';
 import { agentOf, decideTool, isSandboxed, mayUseServer, quote, runtimeBlock } from '#domain';
 import { CONFIG, LOGGER, TranscriptReader } from '#platform';
-import { Store, type Session } from '#store';
+import { Store, type SessionBrief } from '#store';
 import type { HeldTurn } from './held-turn.js';
 import { tracedTool } from './spans.js';
 import { cron } from './tools/cron.js';
@@ -52,7 +52,7 @@ export class Toolbox implements OnApplicationShutdown {
     this.workTools = new WorkTools(config, (text, details = {}) => logger.warn(details, text));
   }
 
-  async open(session: Session, { lease, signal }: HeldTurn): Promise<Toolset> {
+  async open(session: SessionBrief, { lease, signal }: HeldTurn): Promise<Toolset> {
     const { config, store, bus, transcripts } = this;
     const allows = (name: string): boolean => decideTool(name, config, session).allowed;
     const work = await this.workTools.open({

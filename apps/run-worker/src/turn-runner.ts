@@ -8,7 +8,7 @@ import type { Entry } from '#contracts';
 import { activeSubagentsText, agentOf, chosenThinkingOf, modelsOf, promptFileNames, quote } from '#domain';
 import { resumeText, systemPrompt, waitEndedText } from '#domain';
 import { CONFIG, LOGGER, TranscriptLost, TranscriptReader } from '#platform';
-import { Store, type Claim, type Session } from '#store';
+import { Store, type Claim, type SessionBrief } from '#store';
 import { endingOf, reviewOutput } from './ending.js';
 import { HandOver, type HeldTurn } from './held-turn.js';
 import { inTurnSpan, tracedModel } from './spans.js';
@@ -112,7 +112,7 @@ export class TurnRunner {
     return answer;
   }
 
-  private modelsFor(session: Session): ModelSettings[] {
+  private modelsFor(session: SessionBrief): ModelSettings[] {
     const names = modelsOf(this.config, session);
     const models = names.flatMap((name) => this.config.models.find(name) ?? []);
     if (models.length === 0) throw new TurnFailed(`The model ${quote(names[0])} is no longer configured.`);
@@ -141,8 +141,8 @@ export class TurnRunner {
     };
   }
 
-  private reasonFor(error: unknown, { session, run }: Claim): string {
-    const ids = { sessionKey: session.key, runId: run?.runId };
+  private reasonFor(error: unknown, { session, runId }: Claim): string {
+    const ids = { sessionKey: session.key, runId };
     if (EXPLAINED_ERRORS.some((type) => error instanceof type)) {
       const { message } = error as Error;
       this.logger.warn(ids, `A turn failed: ${message}`);

@@ -91,9 +91,9 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   }
 
   /** Archivers enforce timeouts too, but a run must not go on spending because they are all down. */
-  private watchDeadline({ run, timeLeftMs }: Claim): NodeJS.Timeout | undefined {
-    if (!run || timeLeftMs === undefined) return undefined;
-    const expire = (): void => void this.store.cluster.fire('deadline', run.runId).catch(() => undefined);
+  private watchDeadline({ runId, timeLeftMs }: Claim): NodeJS.Timeout | undefined {
+    if (!runId || timeLeftMs === undefined) return undefined;
+    const expire = (): void => void this.store.cluster.fire('deadline', runId).catch(() => undefined);
     return setTimeout(expire, Math.min(timeLeftMs + 1, MAX_TIMER_MS));
   }
 

@@ -1,10 +1,10 @@
+export { StoreUnavailable } from './batches.js';
 export { inspectRedis, type RedisFacts } from './connection.js';
 export type { Timer, TimerKind } from './cluster-store.js';
 export type { Attempt, Delivery } from './delivery-store.js';
 export type { Job } from './job-store.js';
-export type { Binding, Session, SessionDraft } from './records.js';
+export type { Binding, Session, SessionBrief, SessionDraft } from './records.js';
 export type { Child, FoundRun, NewRun } from './run-store.js';
-export { StoreUnavailable } from './scripts.js';
 export type { Chat, Stopped } from './session-store.js';
 export * from './store.js';
 export type { Transcript } from './transcript-store.js';

@@ -34,12 +34,11 @@ export class JobStore {
   }
 
   async get(id: string): Promise<Job | undefined> {
-    return listOf(await this.scripts.run<LuaList<Job>>('queries/read-jobs', { id }))[0];
+    return (await this.read({ id }))[0];
   }
 
   async ofSession(sessionKey: string): Promise<Job[]> {
-    const jobs = listOf(await this.scripts.run<LuaList<Job>>('queries/read-jobs', { sessionKey }));
-    return jobs.sort((a, b) => a.dueAt - b.dueAt);
+    return (await this.read({ sessionKey })).sort((a, b) => a.dueAt - b.dueAt);
   }
 
   /** Moves on from the firing at `dueAt`. Without `nextAt` the job is done. */
@@ -50,5 +49,10 @@ export class JobStore {
   /** False unless the session has such a job. */
   remove(id: string, sessionKey: string): Promise<boolean> {
     return this.scripts.run('transitions/advance-job', { id, sessionKey });
+  }
+
+  private async read(which: { id: string } | { sessionKey: string }): Promise<Job[]> {
+    const found = await this.scripts.run<LuaList<{ job: Job; isDue: boolean }>>('queries/read-jobs', which);
+    return listOf(found).map(({ job, isDue }) => ({ ...job, isDue }));
   }
 }

@@ -1,5 +1,5 @@
 // The scripts run as one Redis function library, so their shared code is set up once and not at every call.
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
@@ -9,13 +9,14 @@ import { fileURLToPath } from 'node:url';
  */
 const FLAGS = { admissions: '{}', transitions: "{ 'allow-oom' }", queries: "{ 'no-writes' }" };
 
-export type ScriptName = `${keyof typeof FLAGS}/${string}`;
+export type ScriptKind = keyof typeof FLAGS;
+export type ScriptName = `${ScriptKind}/${string}`;
 
 export interface Library {
   /** Has a digest of the code, so that two releases can share a Redis during an upgrade. */
   name: string;
+  /** Has one function for each kind of script, `<name>_<kind>`, which runs a batch of them. */
   code: string;
-  functions: Map<string, string>;
 }
 
 export const LIBRARY_PREFIX = 'brood_';
@@ -35,21 +36,15 @@ const namesIn = (folder: string): string[] =>
 export function assembleLibrary(): Library {
   const shared = namesIn('lib').flatMap((part) => (part === FRAME ? [] : `do\n${read(part)}end`));
   const frame = read(FRAME).replace(/^-- @lib$/m, () => shared.join('\n'));
-  const scripts = Object.entries(FLAGS).flatMap(([folder, flags]) =>
-    namesIn(folder).map((script) => ({ script, flags, body: read(script) })),
-  );
+  const scripts = Object.keys(FLAGS)
+    .flatMap(namesIn)
+    .map((script) => `scripts['${script}'] = function()\n${read(script)}end`);
+  const body = [frame, ...scripts].join('\n');
 
-  const name =
-    LIBRARY_PREFIX +
-    createHash('sha1')
-      .update(JSON.stringify([frame, scripts]))
-      .digest('hex')
-      .slice(0, 8);
-  const functions = new Map(
-    scripts.map(({ script }) => [script, `${name}_${script.replace(/^.*\//, '').replaceAll('-', '_')}`]),
+  const name = LIBRARY_PREFIX + hash('sha1', body).slice(0, 8);
+  const functions = Object.entries(FLAGS).map(
+    ([kind, flags]) =>
+      `redis.register_function({ function_name = '${name}_${kind}', callback = runBatch, flags = ${flags} })`,
   );
-  const registrations = scripts.map(
-    ({ script, flags, body }) => `register('${functions.get(script)}', ${flags}, function()\n${body}end)`,
-  );
-  return { name, functions, code: [`#!lua name=${name}`, frame, ...registrations].join('\n') };
+  return { name, code: [`#!lua name=${name}`, body, ...functions].join('\n') };
 }

@@ -51,9 +51,14 @@ export interface SessionDraft extends SessionFacts {
   pool: string;
 }
 
-export interface Session extends SessionDraft {
+/** As much of a session as a turn or an announce needs. */
+export interface SessionBrief extends SessionFacts {
+  id: string;
   root: string;
   requester?: string;
+}
+
+export interface Session extends SessionBrief, SessionDraft {
   /** Nearest first. */
   ancestors: string[];
   /** Its unended run, or else its last one. */
@@ -69,16 +74,10 @@ export interface Session extends SessionDraft {
 }
 
 /** Scripts never look into a profile, and keeping it as text spares its empty lists. */
-export interface SessionRecord extends Omit<Session, 'profile' | 'ancestors'> {
-  profile: string;
+export type Stored<Shape extends SessionFacts> = Omit<Shape, 'profile'> & { profile: string };
+
+export interface SessionRecord extends Omit<Stored<Session>, 'ancestors'> {
   ancestors: LuaList<string>;
-  turn?: {
-    openedAt: number;
-    trace?: string;
-    resumed?: 'takeover' | 'handover';
-    wake?: 'timeout' | 'silent';
-    private?: boolean;
-  };
 }
 
 export interface Binding {
@@ -89,6 +88,11 @@ export interface Binding {
 }
 
 export const storedDraft = (draft: SessionDraft): object => ({ ...draft, profile: JSON.stringify(draft.profile) });
+
+export function briefOf(stored: Stored<SessionBrief>): SessionBrief {
+  const { key, id, agentId, depth, root, requester } = stored;
+  return { key, id, agentId, depth, root, requester, profile: JSON.parse(stored.profile) as SessionProfile };
+}
 
 export function sessionOf(record: SessionRecord): Session {
   return { ...record, profile: JSON.parse(record.profile) as SessionProfile, ancestors: listOf(record.ancestors) };

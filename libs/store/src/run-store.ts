@@ -2,8 +2,8 @@ import { stableUuid, transcriptPath } from '#contracts';
 import type { Entry, Page, Refusal, Route, RunState, RunSummary, RunView, SpawnReceipt, UserEntry } from '#contracts';
 import { findTarget, listOrder, providerOf, RECENT_MS, type SpawnPlan, type TargetMatch } from '#domain';
 import type { Limits } from './limits.js';
-import { listOf, sessionOf, storedDraft, summaryOf, taskStart } from './records.js';
-import type { Binding, LuaList, RunRecord, RunTerms, Session, SessionRecord } from './records.js';
+import { briefOf, listOf, storedDraft, summaryOf, taskStart } from './records.js';
+import type { Binding, LuaList, RunRecord, RunTerms, SessionBrief, Stored } from './records.js';
 import { refusalOf, type Refused } from './refusals.js';
 import type { Scripts } from './scripts.js';
 import { swept, type SessionStore, type Stopped } from './session-store.js';
@@ -45,7 +45,7 @@ export interface FoundRun {
   private: boolean;
   trace?: string;
   /** The session that is still owed its announce. */
-  recipient?: Session;
+  recipient?: SessionBrief;
   binding?: Binding;
 }
 
@@ -126,7 +126,7 @@ export class RunStore {
   }
 
   async get(runId: string): Promise<FoundRun | undefined> {
-    type Result = { run: RunRecord; recipient?: SessionRecord; binding?: Binding } | undefined;
+    type Result = { run: RunRecord; recipient?: Stored<SessionBrief>; binding?: Binding } | undefined;
     const { result, attachments } = await this.scripts.runWithAttachments<Result>('queries/read-run', { runId });
     if (!result) return undefined;
     const { run, recipient, binding } = result;
@@ -137,7 +137,7 @@ export class RunStore {
       route: run.route,
       private: run.private === true,
       trace: run.trace,
-      recipient: recipient && sessionOf(recipient),
+      recipient: recipient && briefOf(recipient),
       binding,
     };
   }

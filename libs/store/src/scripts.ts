@@ -1,20 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import type { Entry } from '#contracts';
-import { replyCode } from './connection.js';
+import { Batches } from './batches.js';
 import { assembleLibrary, LIBRARY_PREFIX, type ScriptName } from './library.js';
 import type { Limits } from './limits.js';
 import type { Effects } from './outbox.js';
-
-const PASSING_FAULTS = new Set<string | undefined>(['OOM', 'BUSY', 'LOADING', 'MISCONF', 'NOREPLICAS', 'MASTERDOWN']);
-const RETRY_MS = 250;
-const LONE_SURROGATE = /\\ud[89a-f]/;
-
-/** Nothing was stored, and the same request may succeed later. */
-export class StoreUnavailable extends Error {
-  override readonly name = 'StoreUnavailable';
-  readonly statusCode = 503;
-}
 
 export interface Reply<Result> {
   result: Result;
@@ -24,15 +13,16 @@ export interface Reply<Result> {
 /** Redis's JSON parser refuses half a surrogate pair, which cut text and models do produce. */
 function encode(args: object): string {
   const json = JSON.stringify(args);
-  if (!LONE_SURROGATE.test(json)) return json;
+  if (!json.includes('\\ud')) return json;
   return JSON.stringify(args, (_, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value));
 }
 
+const lineOf = (entry: Entry | string): string => (typeof entry === 'string' ? entry : JSON.stringify(entry));
+
 /** Runs the Lua scripts, and acts on what they say must happen next. */
 export class Scripts {
-  private readonly limits: string;
   private readonly library = assembleLibrary();
-  private loading?: Promise<unknown>;
+  private readonly batches: Batches;
 
   constructor(
     private readonly redis: Redis,
@@ -40,28 +30,15 @@ export class Scripts {
     private readonly currentTrace: (() => string | undefined) | undefined,
     private readonly onEffects: (effects: Effects) => void,
   ) {
-    this.limits = JSON.stringify(limits);
+    this.batches = new Batches(redis, this.library, JSON.stringify(limits));
   }
 
-  async run<Result = void>(name: ScriptName, args: object = {}, entries?: (Entry | string)[]): Promise<Result> {
-    return (await this.runWithAttachments<Result>(name, args, entries)).result;
+  run<Result = void>(script: ScriptName, args: object = {}, entries: (Entry | string)[] = []): Promise<Result> {
+    return this.call(script, args, entries, (result) => result as Result);
   }
 
-  async runWithAttachments<Result>(
-    name: ScriptName,
-    args: object,
-    entries: (Entry | string)[] = [],
-  ): Promise<Reply<Result>> {
-    const lines = entries.map((entry) => (typeof entry === 'string' ? entry : JSON.stringify(entry)));
-    const trace = this.currentTrace?.();
-    const [json, ...attachments] = await this.persist(name, [
-      encode(trace ? { ...args, trace } : args),
-      this.limits,
-      ...lines,
-    ]);
-    const reply = JSON.parse(json) as Effects & { result: Result };
-    this.onEffects(reply);
-    return { result: reply.result, attachments };
+  runWithAttachments<Result>(script: ScriptName, args: object): Promise<Reply<Result>> {
+    return this.call(script, args, [], (result, attachments) => ({ result: result as Result, attachments }));
   }
 
   /** A process of another release that is still running simply loads its library again. */
@@ -73,44 +50,24 @@ export class Scripts {
     }
   }
 
-  /** Accepted work waits out a passing fault. New work is refused, so that its sender keeps it. */
-  private async persist(name: ScriptName, values: string[]): Promise<[string, ...string[]]> {
-    for (;;) {
-      try {
-        return (await this.evaluate(name, values)) as [string, ...string[]];
-      } catch (error) {
-        const code = replyCode(error);
-        if (!PASSING_FAULTS.has(code)) throw error;
-        if (name.startsWith('admissions/')) {
-          throw new StoreUnavailable(
-            code === 'OOM' ? 'Redis is out of memory.' : `Redis takes no writes now (${code}).`,
-          );
-        }
-        await sleep(RETRY_MS);
-      }
-    }
-  }
-
-  /** All calls of one turn of the event loop go out in one write, and Redis syncs its log once for them. */
-  private gatherWrites(): void {
-    const socket = this.redis.stream as Redis['stream'] | undefined;
-    if (!socket || socket.writableCorked > 0) return;
-    socket.cork();
-    setImmediate(() => socket.uncork());
-  }
-
-  private async evaluate(name: ScriptName, values: string[]): Promise<unknown> {
-    const args = [this.library.functions.get(name) ?? name, 0, ...values];
-    try {
-      this.gatherWrites();
-      return await this.redis.call('fcall', args);
-    } catch (error) {
-      // Redis has no code of its own for this.
-      if ((error as Error).message !== 'ERR Function not found') throw error;
-      await (this.loading ??= this.redis
-        .call('function', 'load', 'replace', this.library.code)
-        .finally(() => (this.loading = undefined)));
-      return this.redis.call('fcall', args);
-    }
+  private call<Answer>(
+    script: ScriptName,
+    args: object,
+    entries: (Entry | string)[],
+    answerOf: (result: unknown, attachments: string[]) => Answer,
+  ): Promise<Answer> {
+    const trace = this.currentTrace?.();
+    return new Promise((resolve, reject) => {
+      this.batches.add({
+        script,
+        args: encode(trace ? { trace, ...args } : args),
+        entries: entries.map(lineOf),
+        resolve: (reply, attachments) => {
+          this.onEffects(reply);
+          resolve(answerOf(reply.result, attachments));
+        },
+        reject,
+      });
+    });
   }
 }

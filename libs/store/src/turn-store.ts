@@ -1,13 +1,6 @@
 import type { Entry, Route, RunSummary, Usage, WorkerView } from '#contracts';
-import {
-  listOf,
-  sessionOf,
-  summaryOf,
-  type LuaList,
-  type RunRecord,
-  type Session,
-  type SessionRecord,
-} from './records.js';
+import { briefOf, listOf, summaryOf } from './records.js';
+import type { LuaList, RunRecord, SessionBrief, Stored } from './records.js';
 import type { Scripts } from './scripts.js';
 import { parseEntries } from './transcript-store.js';
 
@@ -31,8 +24,8 @@ export interface StepSignals {
 }
 
 export interface Claim extends StepSignals {
-  session: Session;
-  run?: RunSummary;
+  session: SessionBrief;
+  runId?: string;
   children: RunSummary[];
   /** Where the turn's words go, if anywhere. */
   audience?: Route;
@@ -71,42 +64,47 @@ export type Ending =
       skipsAnnounce?: boolean;
     };
 
-interface ClaimReply extends StepSignals {
-  session: SessionRecord & Required<Pick<SessionRecord, 'turn'>>;
-  run?: RunRecord;
+interface ClaimReply extends Omit<Claim, 'session' | 'children' | 'private' | 'entries' | 'length'> {
+  session: Stored<SessionBrief>;
   children: LuaList<RunRecord>;
-  audience?: Route;
+  private?: true;
   context: { loaded: boolean; length: number };
+}
+
+function stepArguments({ sessionKey, token }: Lease, { at, usage, contextStart }: Step, ending?: Ending): object {
+  return { sessionKey, token, at, usage, contextStart, ending };
 }
 
 export class TurnStore {
   constructor(private readonly scripts: Scripts) {}
 
-  async claim(lease: Lease, pool: string): Promise<Claim | undefined> {
-    const reply = await this.scripts.runWithAttachments<ClaimReply | undefined>('transitions/claim-turn', {
-      ...lease,
-      pool,
-    });
-    if (!reply.result) return undefined;
-    const { session, run, children, context, ...rest } = reply.result;
-    const { openedAt, trace, resumed, wake, private: isPrivate = false } = session.turn;
+  async claim({ sessionKey, token }: Lease, pool: string): Promise<Claim | undefined> {
+    const { result, attachments } = await this.scripts.runWithAttachments<ClaimReply | undefined>(
+      'transitions/claim-turn',
+      { sessionKey, token, pool },
+    );
+    if (!result) return undefined;
+    const { runId, audience, timeLeftMs, trace, resumed, wake, openedAt, steered, spentBudget, context } = result;
     return {
-      ...rest,
-      session: sessionOf(session),
-      run: run && summaryOf(run),
-      children: listOf(children).map(summaryOf),
-      private: isPrivate,
+      session: briefOf(result.session),
+      runId,
+      children: listOf(result.children).map(summaryOf),
+      audience,
+      private: result.private === true,
+      timeLeftMs,
       trace,
       resumed,
-      wake: context.length === openedAt ? wake : undefined,
-      entries: context.loaded ? parseEntries(reply.attachments) : undefined,
+      wake,
+      entries: context.loaded ? parseEntries(attachments) : undefined,
       length: context.length,
       openedAt,
+      steered,
+      spentBudget,
     };
   }
 
-  record(lease: Lease, { entries, ...step }: Step): Promise<StepSignals | undefined> {
-    return this.scripts.run('transitions/record-step', { ...lease, ...step }, entries);
+  record(lease: Lease, step: Step): Promise<StepSignals | undefined> {
+    return this.scripts.run('transitions/record-step', stepArguments(lease, step), step.entries);
   }
 
   async takeSteering(lease: Lease, at: number): Promise<Entry[] | undefined> {
@@ -118,12 +116,12 @@ export class TurnStore {
   }
 
   /** False if nothing is owed, so that there is nothing to wait for. */
-  armWait(lease: Lease, wait: { any?: boolean; timeoutMs?: number } = {}): Promise<boolean | undefined> {
-    return this.scripts.run('transitions/arm-wait', { ...lease, ...wait });
+  armWait({ sessionKey, token }: Lease, wait: { any?: boolean; timeoutMs?: number } = {}): Promise<boolean | undefined> {
+    return this.scripts.run('transitions/arm-wait', { sessionKey, token, ...wait });
   }
 
-  finish(lease: Lease, { entries, ...step }: Step, ending: Ending): Promise<true | undefined> {
-    return this.scripts.run('transitions/finish-turn', { ...lease, ...step, ending }, entries);
+  finish(lease: Lease, step: Step, ending: Ending): Promise<true | undefined> {
+    return this.scripts.run('transitions/finish-turn', stepArguments(lease, step, ending), step.entries);
   }
 
   handOver(lease: Lease): Promise<void> {

@@ -4,7 +4,7 @@ import type { Bus } from '#bus';
 import type { Config } from '#config';
 import { MAX_TEXT_BYTES, type RunSummary } from '#contracts';
 import type { TranscriptReader } from '#platform';
-import type { Lease, Session, Store } from '#store';
+import type { Lease, SessionBrief, Store } from '#store';
 
 /** What the session tools work with in one turn. Their writes carry its lease. */
 export interface SessionContext {
@@ -12,7 +12,7 @@ export interface SessionContext {
   store: Store;
   bus: Bus;
   transcripts: TranscriptReader;
-  session: Session;
+  session: SessionBrief;
   lease: Lease;
 }
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { defineTool, numeric } from '#agent';
 import { MAX_PAGE_ENTRIES, userEntry } from '#contracts';
 import { followUpText, historyPage } from '#domain';
-import type { Session } from '#store';
+import type { SessionBrief } from '#store';
 import { failure, json, runRow, target, words, type SessionContext } from './context.js';
 
 const MAX_LISTED = 200;
@@ -13,7 +13,7 @@ const DEFAULT_HISTORY_ENTRIES = 50;
 async function findSession(
   { store, session: caller }: SessionContext,
   name?: string,
-): Promise<Session | { error: string }> {
+): Promise<SessionBrief | { error: string }> {
   if (!name || name === caller.key) return caller;
   const named = await store.sessions.get(name);
   if (named?.ancestors.includes(caller.key)) return named;

@@ -17,12 +17,14 @@ local refused = Runs.refusal(requester, route)
 if refused then return Once.remember(once, { refused = refused }) end
 if args.dryRun then return { route = route } end
 
-local session, run, task = Sessions.create(args.session, requester), args.run, table.remove(givenEntries)
+local session, run = Sessions.create(args.session, requester), args.run
+-- Nothing can come before the task, so it need not wait in the inbox: an item with no text asks for its turn.
 Transcripts.append(session.id, givenEntries)
+Inbox.add(session, { kind = 'message' })
 run.route = route
 if args.binding then
   Bindings.create(session, args.binding)
   run.postTo = args.binding.route
 end
-Runs.start(session, run, args.announces, task)
+Runs.start(session, run, args.announces)
 return { run = { id = run.id, sessionKey = run.sessionKey, model = run.model, warning = run.warning } }

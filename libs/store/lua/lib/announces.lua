@@ -47,7 +47,7 @@ function Announces.cancelAll(session)
   session.owed = {}
   for _, item in ipairs(Inbox.remove(session, function(item) return item.kind == 'announce' end)) do
     Inbox.takeEntry(session, item)
-    Inbox.takePlain(session, item)
+    Inbox.dropPlain(session, item)
     runs[item.runId] = true
   end
   return runs

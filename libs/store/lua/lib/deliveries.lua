@@ -28,7 +28,7 @@ function Deliveries.enqueue(delivery)
 end
 
 function Deliveries.post(sessionKey, route, kind, text)
-  local sequence = Records.nextSequence()
+  local sequence = Sequence.next()
   -- The time keeps ids apart even if a failover winds the sequence back.
   local id = redis.sha1hex(sequence .. ':' .. clock[1] .. ':' .. clock[2]):sub(1, 20)
   call('SET', Keys.deliveryText(id), text)

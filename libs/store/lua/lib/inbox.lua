@@ -9,9 +9,12 @@ local function isHeld(session, item)
 end
 
 function Inbox.add(session, item, entry, plain)
-  item.id, item.trace = tostring(Records.nextSequence()), item.trace or args.trace
-  if entry then call('HSET', Keys.inboxTexts(session.key), item.id, entry) end
-  if plain then call('HSET', Keys.inboxTexts(session.key), plainField(item), plain) end
+  item.id, item.trace = tostring(Sequence.next()), item.trace or args.trace
+  if plain then
+    call('HSET', Keys.inboxTexts(session.key), item.id, entry, plainField(item), plain)
+  elseif entry then
+    call('HSET', Keys.inboxTexts(session.key), item.id, entry)
+  end
   table.insert(session.inbox, item)
   Sessions.save(session)
 end
@@ -55,6 +58,8 @@ function Inbox.takeEntry(session, item) return takeText(session, item.id) end
 
 -- An announce's result as it is posted when the requester has no words of its own for it.
 function Inbox.takePlain(session, item) return takeText(session, plainField(item)) end
+
+function Inbox.dropPlain(session, item) call('HDEL', Keys.inboxTexts(session.key), plainField(item)) end
 
 function Inbox.moveToTranscript(session, matches)
   local items, entries = Inbox.remove(session, matches), {}

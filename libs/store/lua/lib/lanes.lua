@@ -4,10 +4,6 @@ local shouldAdmit
 
 Lanes.names = { 'main', 'subagent' }
 
-function Lanes.begin()
-  shouldAdmit = false
-end
-
 function Lanes.of(session)
   return session.depth == 0 and 'main' or 'subagent'
 end
@@ -17,31 +13,47 @@ local function groupQueue(session)
   return Keys.groupQueue(Lanes.of(session), session.turn.pool, session.group)
 end
 
-function Lanes.slotsOf(pool)
-  local slots = 0
-  for _, count in ipairs(call('HVALS', Keys.poolSlots(pool))) do slots = slots + count end
-  return slots
+-- The usual case is that none is, and then there is nothing to count or to choose.
+local function isAnyQueued()
+  if memo.isAnyQueued == nil then
+    local rings = {}
+    for _, pool in ipairs(Pools.all()) do
+      for _, lane in ipairs(Lanes.names) do rings[#rings + 1] = Keys.ring(lane, pool) end
+    end
+    memo.isAnyQueued = #rings > 0 and call('EXISTS', unpack(rings)) > 0
+  end
+  return memo.isAnyQueued
 end
 
-function Lanes.roomIn(pool)
-  return Lanes.slotsOf(pool) - call('ZCARD', Keys.poolActive(pool))
+local function freeIn(lane)
+  return limits.lanes[lane] - call('ZCARD', Keys.laneActive(lane))
 end
 
 function Lanes.isFull(lane)
+  if not isAnyQueued() then return false end
   local queued = 0
-  for _, pool in ipairs(call('SMEMBERS', Keys.pools)) do queued = queued + call('ZCARD', Keys.queued(lane, pool)) end
+  for _, pool in ipairs(Pools.all()) do queued = queued + call('ZCARD', Keys.queued(lane, pool)) end
   return queued >= limits.maxQueuedTurns
 end
 
 function Lanes.enqueue(session)
   local turn, lane = session.turn, Lanes.of(session)
   turn.state = 'queued'
-  call('SADD', Keys.pools, turn.pool)
+  Pools.add(turn.pool)
   call('ZADD', Keys.queued(lane, turn.pool), turn.ticket, session.key)
   call('ZADD', groupQueue(session), turn.ticket, session.key)
   call('ZADD', Keys.ring(lane, turn.pool), 'NX', turn.ticket, session.group)
   Sessions.save(session)
-  shouldAdmit = true
+  shouldAdmit, memo.isAnyQueued = true, true
+end
+
+-- A new turn that has room, and nobody ahead of it, skips the queue.
+function Lanes.enter(session)
+  if isAnyQueued() or freeIn(Lanes.of(session)) <= 0 or Pools.roomIn(session.turn.pool) <= 0 then
+    return Lanes.enqueue(session)
+  end
+  Lanes.occupy(session)
+  Turns.dispatch(session)
 end
 
 function Lanes.isQueued(session)
@@ -78,7 +90,7 @@ local function nextGroup(lane, pools, room)
   for _, pool in ipairs(pools) do
     local head = call('ZRANGE', Keys.ring(lane, pool), 0, 0, 'WITHSCORES')
     if head[1] then
-      room[pool] = room[pool] or Lanes.roomIn(pool)
+      room[pool] = room[pool] or Pools.roomIn(pool)
       local ticket = tonumber(head[2])
       if room[pool] > 0 and (not best or ticket < best.ticket) then best = { pool = pool, name = head[1], ticket = ticket } end
     end
@@ -89,18 +101,20 @@ end
 local function popSession(lane, group)
   local queue, ring = Keys.groupQueue(lane, group.pool, group.name), Keys.ring(lane, group.pool)
   local key = call('ZPOPMIN', queue)[1]
-  if call('EXISTS', queue) == 1 then call('ZADD', ring, Records.nextSequence(), group.name) else call('ZREM', ring, group.name) end
+  if call('EXISTS', queue) == 1 then call('ZADD', ring, Sequence.next(), group.name) else call('ZREM', ring, group.name) end
   if key then call('ZREM', Keys.queued(lane, group.pool), key) end
   return Sessions.get(key)
 end
 
 -- Runs at the end of every script that queued a turn or freed a slot.
 function Lanes.admit()
-  if not shouldAdmit then return end
-  local pools, room, allowance = call('SMEMBERS', Keys.pools), {}, ADMITTED_PER_SCRIPT
+  local isDue = shouldAdmit and isAnyQueued()
+  shouldAdmit = false
+  if not isDue then return end
+  local pools, room, allowance = Pools.all(), {}, ADMITTED_PER_SCRIPT
   for _, lane in ipairs(Lanes.names) do
     local group = nextGroup(lane, pools, room)
-    local free = group and limits.lanes[lane] - call('ZCARD', Keys.laneActive(lane))
+    local free = group and freeIn(lane)
     while group and free > 0 do
       if allowance == 0 then return Timers.set('admit', '', now) end
       allowance = allowance - 1

@@ -64,7 +64,7 @@ function Runs.start(session, run, announces, entry)
   for name, value in pairs(session.terms) do run[name] = value end
   run.sessionKey, run.sessionId, run.agentId, run.depth = session.key, session.id, session.agentId, session.depth
   run.requester, run.root, run.ancestors = session.requester, session.root, session.ancestors
-  run.sequence, run.createdAt, run.timeline, run.announce = Records.nextSequence(), now, {}, 'none'
+  run.sequence, run.createdAt, run.timeline, run.announce = Sequence.next(), now, {}, 'none'
   run.trace = args.trace
   joinTree(run, requester and Sessions.liveRun(requester))
 

@@ -25,8 +25,16 @@ end
 function Sessions.open(draft, route)
   local session = Sessions.get(draft.key) or Sessions.create(draft)
   session.pool, session.profile, session.route = draft.pool, draft.profile, route or session.route
-  call('ZADD', Keys.topSessions, Records.nextSequence(), session.key)
+  call('ZADD', Keys.topSessions, Sequence.next(), session.key)
   return Sessions.save(session)
+end
+
+-- As much of a session as a turn or an announce needs.
+function Sessions.brief(session)
+  return session and {
+    key = session.key, id = session.id, agentId = session.agentId, depth = session.depth, profile = session.profile,
+    root = session.root, requester = session.requester,
+  }
 end
 
 function Sessions.liveRun(session)
@@ -44,8 +52,8 @@ end
 -- is why no wake-up can be lost.
 function Sessions.schedule(session)
   if session.turn or not Inbox.firstRunnable(session) then return end
-  session.turn, session.failure = { pool = session.pool, ticket = Records.nextSequence() }, nil
-  Lanes.enqueue(session)
+  session.turn, session.failure = { pool = session.pool, ticket = Sequence.next() }, nil
+  Lanes.enter(session)
   local run = Sessions.liveRun(session)
   if run then Runs.setState(run, 'queued') end
 end

@@ -25,7 +25,7 @@ end
 -- Stops all below the session, so that nothing wakes it. Gives the number of runs, and whether more must be swept.
 function Stops.below(session)
   local count = call('ZCOUNT', Keys.descendants(session.key), session.generation or 0, '+inf')
-  session.generation = Records.nextSequence()
+  session.generation = Sequence.next()
   Waits.cancel(session)
   Announces.cancelAll(session)
   Inbox.remove(session, function(item) return item.kind == 'wake' end)

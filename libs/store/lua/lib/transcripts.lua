@@ -18,12 +18,15 @@ function Transcripts.create(session)
 end
 
 function Transcripts.length(id)
-  return Transcripts.get(id).base + call('LLEN', Keys.entries(id))
+  local key = Keys.entries(id)
+  memo[key] = memo[key] or call('LLEN', key)
+  return Transcripts.get(id).base + memo[key]
 end
 
 function Transcripts.append(id, entries)
+  local key = Keys.entries(id)
   for first = 1, #entries, PUSH_BATCH do
-    call('RPUSH', Keys.entries(id), unpack(entries, first, math.min(first + PUSH_BATCH - 1, #entries)))
+    memo[key] = call('RPUSH', key, unpack(entries, first, math.min(first + PUSH_BATCH - 1, #entries)))
   end
 end
 
@@ -51,7 +54,14 @@ end
 function Transcripts.dropBelow(transcript, position)
   if position <= transcript.base then return end
   call('LTRIM', Keys.entries(transcript.id), position - transcript.base, -1)
-  transcript.base = position
+  transcript.base, memo[Keys.entries(transcript.id)] = position, nil
+  Transcripts.save(transcript)
+end
+
+-- `entries` are those just below `base`, newest first.
+function Transcripts.restore(transcript, entries)
+  local key = Keys.entries(transcript.id)
+  transcript.base, memo[key] = transcript.base - #entries, call('LPUSH', key, unpack(entries))
   Transcripts.save(transcript)
 end
 

@@ -4,9 +4,11 @@ local index, keyOf = Keys.topSessions, Keys.session
 if args.kind == 'runs' then index, keyOf = args.state and Keys.runsIn(args.state) or Keys.allRuns, Keys.run end
 if args.kind == 'deliveries' then index, keyOf = Keys.deliveriesIn(args.state or 'all'), Keys.delivery end
 
-local ids, cursor = Records.page(index, args.cursor, args.limit)
-for _, id in ipairs(ids) do
+local from = args.cursor and '(' .. args.cursor or '+inf'
+local found = call('ZREVRANGEBYSCORE', index, from, '-inf', 'WITHSCORES', 'LIMIT', 0, args.limit)
+for i = 1, #found, 2 do
+  local id = found[i]
   local record = call('GET', keyOf(id))
   if record then attach({ record, args.kind == 'deliveries' and call('GETRANGE', Keys.deliveryText(id), 0, 799) or nil }) end
 end
-return { next = cursor }
+return { next = #found == 2 * args.limit and found[#found] or nil }

@@ -1,8 +1,7 @@
--- args: id, or sessionKey for all of a session's. Gives a list of jobs.
+-- args: id, or sessionKey for all of a session's. Gives a list of { job, isDue }.
 local jobs = {}
 for _, id in ipairs(args.id and { args.id } or call('SMEMBERS', Keys.jobsOf(args.sessionKey))) do
   local job = Records.get(Keys.job(id))
-  if job then job.isDue = job.dueAt <= now end
-  jobs[#jobs + 1] = job
+  jobs[#jobs + 1] = job and { job = Records.quote(job), isDue = job.dueAt <= now }
 end
 return jobs

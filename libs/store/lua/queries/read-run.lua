@@ -4,4 +4,4 @@ if not run then return nil end
 
 attach({ call('GET', Keys.result(run.id)) or nil })
 local session = Sessions.get(run.sessionKey)
-return { run = Records.quote(run), recipient = Records.quote(Announces.recipientOf(run)), binding = session and Bindings.of(session) }
+return { run = Records.quote(run), recipient = Sessions.brief(Announces.recipientOf(run)), binding = session and Bindings.of(session) }

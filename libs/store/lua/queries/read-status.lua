@@ -7,9 +7,9 @@ for _, lane in ipairs(Lanes.names) do
   status.lanes[lane] = { active = call('ZCARD', Keys.laneActive(lane)), queued = 0, limit = limits.lanes[lane] }
 end
 
-for _, name in ipairs(call('SMEMBERS', Keys.pools)) do
+for _, name in ipairs(Pools.all()) do
   local active = call('ZCARD', Keys.poolActive(name))
-  local pool = { pool = name, slots = Lanes.slotsOf(name), active = active, queued = 0, wanted = active }
+  local pool = { pool = name, slots = Pools.slotsOf(name), active = active, queued = 0, wanted = active }
   for laneName, lane in pairs(status.lanes) do
     local queued = call('ZCARD', Keys.queued(laneName, name))
     lane.queued, pool.queued = lane.queued + queued, pool.queued + queued

@@ -42,8 +42,13 @@ end
 local children = {}
 for id in pairs(session.children) do children[#children + 1] = Records.quote(Runs.get(id)) end
 return {
-  session = Records.quote(session),
-  run = Records.quote(run),
+  session = Sessions.brief(session),
+  runId = run and run.id,
+  private = turn.private,
+  trace = turn.trace,
+  resumed = turn.resumed,
+  wake = Transcripts.length(session.id) == turn.openedAt and turn.wake or nil,
+  openedAt = turn.openedAt,
   children = children,
   audience = Turns.audience(session),
   steered = Inbox.find(session, 'steer') ~= nil,

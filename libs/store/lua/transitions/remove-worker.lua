@@ -3,7 +3,4 @@
 if not args.leaving and not Timers.isClaimed('worker', args.id) then return nil end
 
 Timers.clear('worker', args.id)
-local worker = call('HGET', Keys.workers, args.id)
-if not worker then return nil end
-call('HDEL', Keys.workers, args.id)
-call('HDEL', Keys.poolSlots(cjson.decode(worker).pool), args.id)
+Pools.leave(args.id)

@@ -2,9 +2,7 @@
 -- args: worker { id, pool, slots, turns }, leases [{ sessionKey, token }]. Gives { lost, steered }, both lists of tokens.
 local worker, due = args.worker, now + limits.leaseMs
 worker.seenAt = now
-call('SADD', Keys.pools, worker.pool)
-call('HSET', Keys.workers, worker.id, cjson.encode(worker))
-call('HSET', Keys.poolSlots(worker.pool), worker.id, worker.slots)
+Pools.join(worker)
 Timers.set('worker', worker.id, due)
 Lanes.reconsider()
 

@@ -2,8 +2,6 @@
 local transcript = Transcripts.get(args.id)
 if not transcript or transcript.base ~= args.base or transcript.renamed then return nil end
 
-call('LPUSH', Keys.entries(args.id), unpack(givenEntries))
-transcript.base = transcript.base - #givenEntries
-Transcripts.save(transcript)
+Transcripts.restore(transcript, givenEntries)
 -- Long enough for whoever asked to read them, however soon idle transcripts are unloaded.
 Timers.set('unload', args.id, now + math.max(limits.unloadMs, limits.leaseMs))

@@ -1,0 +1,39 @@
+-- A pool is the workers that were started under one name, with their slots.
+
+function Pools.all()
+  memo[Keys.pools] = memo[Keys.pools] or call('SMEMBERS', Keys.pools)
+  return memo[Keys.pools]
+end
+
+function Pools.add(pool)
+  if call('SADD', Keys.pools, pool) == 1 then memo[Keys.pools] = nil end
+end
+
+function Pools.slotsOf(pool)
+  local key = Keys.poolSlots(pool)
+  if not memo[key] then
+    memo[key] = 0
+    for _, slots in ipairs(call('HVALS', key)) do memo[key] = memo[key] + slots end
+  end
+  return memo[key]
+end
+
+function Pools.roomIn(pool)
+  return Pools.slotsOf(pool) - call('ZCARD', Keys.poolActive(pool))
+end
+
+function Pools.join(worker)
+  Pools.add(worker.pool)
+  call('HSET', Keys.workers, worker.id, cjson.encode(worker))
+  call('HSET', Keys.poolSlots(worker.pool), worker.id, worker.slots)
+  memo[Keys.poolSlots(worker.pool)] = nil
+end
+
+function Pools.leave(workerId)
+  local worker = call('HGET', Keys.workers, workerId)
+  if not worker then return end
+  local key = Keys.poolSlots(cjson.decode(worker).pool)
+  call('HDEL', Keys.workers, workerId)
+  call('HDEL', key, workerId)
+  memo[key] = nil
+end

@@ -1,0 +1,13 @@
+-- One counter orders all that Redis holds. A batch takes its numbers in blocks, and those that it leaves are gaps.
+local BLOCK = 16
+
+function Sequence.next()
+  local block = memo[Keys.sequence]
+  if not block or block.taken == block.last then
+    local last = call('INCRBY', Keys.sequence, BLOCK)
+    block = { taken = last - BLOCK, last = last }
+    memo[Keys.sequence] = block
+  end
+  block.taken = block.taken + 1
+  return block.taken
+end
