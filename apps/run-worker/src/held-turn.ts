@@ -18,6 +18,7 @@ export class HeldTurn {
   /** Hand over at the next step boundary. */
   draining = false;
   private readonly controller = new AbortController();
+  /** For model calls, which steering interrupts too. It serves until then. */
   private modelCall?: AbortController;
 
   constructor(sessionKey: string) {
@@ -43,15 +44,14 @@ export class HeldTurn {
   async steerable<Result>(call: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
     this.signal.throwIfAborted();
     if (this.steered) return undefined;
-    const { signal } = (this.modelCall = new AbortController());
+    if (!this.modelCall || this.modelCall.signal.aborted) this.modelCall = new AbortController();
+    const { signal } = this.modelCall;
     try {
       return await call(signal);
     } catch (error) {
       this.signal.throwIfAborted();
       if (signal.aborted) return undefined;
       throw error;
-    } finally {
-      this.modelCall = undefined;
     }
   }
 }

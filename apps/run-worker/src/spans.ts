@@ -1,6 +1,6 @@
 // The worker's spans, named as OpenTelemetry's conventions for generative AI name them. None holds any text.
 import type { CallModel, Tool } from '#agent';
-import { failSpan, traced } from '#platform';
+import { failSpan, isTracing, traced } from '#platform';
 import type { Claim } from '#store';
 
 export function inTurnSpan({ session, runId, trace, resumed }: Claim, work: () => Promise<void>): Promise<void> {
@@ -16,6 +16,7 @@ export function inTurnSpan({ session, runId, trace, resumed }: Claim, work: () =
 }
 
 export function tracedModel(call: CallModel): CallModel {
+  if (!isTracing()) return call;
   return (request) => {
     const [model] = request.models;
     const attributes = {
@@ -37,6 +38,7 @@ export function tracedModel(call: CallModel): CallModel {
 }
 
 export function tracedTool(tool: Tool): Tool {
+  if (!isTracing()) return tool;
   const run: Tool['run'] = (args, call) => {
     const attributes = {
       'gen_ai.operation.name': 'execute_tool',

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { WorkTools, type Tool } from '#agent';
 import { Bus } from '#bus';
 import type { Config } from '#config';
-import { agentOf, decideTool, isSandboxed, mayUseServer, quote, runtimeBlock } from '#domain';
+import { agentOf, decideTool, isSandboxed, mayUseServer, quote, runtimeBlock, ToolPolicies } from '#domain';
 import { CONFIG, LOGGER, TranscriptReader } from '#platform';
 import { Store, type SessionBrief } from '#store';
 import type { HeldTurn } from './held-turn.js';
@@ -40,6 +40,7 @@ export interface Toolset {
 /** Puts together the tools of one turn. The model can call only these, whatever name it makes up. */
 @Injectable()
 export class Toolbox implements OnApplicationShutdown {
+  private readonly policies: ToolPolicies;
   private readonly workTools: WorkTools;
 
   constructor(
@@ -49,12 +50,13 @@ export class Toolbox implements OnApplicationShutdown {
     private readonly bus: Bus,
     private readonly transcripts: TranscriptReader,
   ) {
+    this.policies = new ToolPolicies(config);
     this.workTools = new WorkTools(config, (text, details = {}) => logger.warn(details, text));
   }
 
   async open(session: SessionBrief, { lease, signal }: HeldTurn): Promise<Toolset> {
     const { config, store, bus, transcripts } = this;
-    const allows = (name: string): boolean => decideTool(name, config, session).allowed;
+    const allows = this.policies.of(session);
     const work = await this.workTools.open({
       agent: agentOf(config, session.agentId),
       sessionId: session.id,
@@ -64,10 +66,9 @@ export class Toolbox implements OnApplicationShutdown {
       allowsServer: (server) => mayUseServer(server, config, session),
     });
     const context = { config, store, bus, transcripts, session, lease };
+    const sessionTools = SESSION_TOOLS.filter(({ name }) => allows(name)).map((tool) => tool.bind(context));
     return {
-      tools: [...work.tools, ...SESSION_TOOLS.filter(({ name }) => allows(name)).map((tool) => tool.bind(context))].map(
-        tracedTool,
-      ),
+      tools: [...work.tools, ...sessionTools].map(tracedTool),
       notes: work.problems.map((problem) => runtimeBlock('tools', problem)),
       explainMissing(name) {
         const decision = decideTool(name, config, session);

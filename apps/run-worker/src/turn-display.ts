@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Bus } from '#bus';
-import { subjects, toolCallsOf, type BroodEvent, type Entry, type TypingMessage } from '#contracts';
+import { subjects, toolCallsOf, type BroodEvent, type Entry, type TurnEvent, type TypingMessage } from '#contracts';
 import { StreamFilter } from '#domain';
 import type { Claim } from '#store';
 
@@ -24,7 +24,7 @@ export class TurnDisplay {
     private readonly bus: Bus,
     private readonly claim: Claim,
   ) {
-    this.publish({ type: 'turn', phase: 'started' });
+    this.publishPhase('started');
     const { audience } = claim;
     if (!audience) return;
     const typing: TypingMessage = { conversation: audience.conversation };
@@ -59,7 +59,7 @@ export class TurnDisplay {
   close(): void {
     clearTimeout(this.textTimer);
     clearInterval(this.typingTimer);
-    this.publish({ type: 'turn', phase: 'finished' });
+    this.publishPhase('finished');
   }
 
   private flushText(): void {
@@ -72,8 +72,13 @@ export class TurnDisplay {
     }
   }
 
+  /** A run's own events say as much about its turns. */
+  private publishPhase(phase: TurnEvent['phase']): void {
+    if (!this.claim.runId) this.publish({ type: 'turn', phase });
+  }
+
   private publish(details: Details): void {
     const { key: sessionKey, root: rootSessionKey } = this.claim.session;
-    this.bus.publish(subjects.event(sessionKey), { ...details, sessionKey, rootSessionKey, at: Date.now() });
+    this.bus.publish(subjects.event(sessionKey), { sessionKey, rootSessionKey, at: Date.now(), ...details });
   }
 }

@@ -82,7 +82,8 @@ export class TurnRunner {
     const files = await readPromptFiles(agent.workspace, promptFileNames(session.depth));
     const toolset = await this.toolbox.open(session, held);
     try {
-      const toolNames = toolset.tools.map(({ name }) => name);
+      const { tools, explainMissing } = toolset;
+      const toolNames = tools.map(({ name }) => name);
       const request: Turn['request'] = {
         models,
         thinking: chosenThinkingOf(config, session),
@@ -92,7 +93,8 @@ export class TurnRunner {
         onText: (text) => display.write(text),
       };
       const notes = [...notesFor(claim), ...toolset.notes];
-      const loop = { ...toolset, journal, notes, request, maxSteps: agent.maxSteps, review: this.reviewerFor(turn) };
+      const review = this.reviewerFor(turn);
+      const loop = { journal, notes, tools, explainMissing, request, maxSteps: agent.maxSteps, review };
       return await runTurn(loop, tracedModel(this.observed(display)));
     } finally {
       await toolset.close();

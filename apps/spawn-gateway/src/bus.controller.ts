@@ -31,7 +31,7 @@ export class BusController {
         `The subject's channel and account must be tokens for names of 1 to ${MAX_NAME_BYTES} bytes.`,
       );
     }
-    const route = { ...account, conversation: message.conversation };
+    const route = { channel: account.channel, account: account.account, conversation: message.conversation };
     const attributes = { 'brood.channel': route.channel, 'brood.account': route.account };
     const receipt = await traced('receive', { attributes }, () =>
       this.unlessUnavailable(() => this.reception.receive(route, message)),
@@ -42,7 +42,7 @@ export class BusController {
 
   @MessagePattern(patterns.spawn)
   spawn(@Payload() { cron, ...request }: SpawnMessage): Promise<SpawnReceipt | Unavailable> {
-    return this.unlessUnavailable(() => this.spawner.spawn({ ...request, by: cron ? 'cron' : 'session' }));
+    return this.unlessUnavailable(() => this.spawner.spawn({ by: cron ? 'cron' : 'session', ...request }));
   }
 
   private async unlessUnavailable<Answer>(handle: () => Promise<Answer>): Promise<Answer | Unavailable> {

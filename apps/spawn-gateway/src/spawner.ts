@@ -65,7 +65,8 @@ export class Spawner {
     return receipt;
   }
 
-  private async admit({ requestId, by, requesterKey, token, route, ...request }: SpawnRequest): Promise<SpawnReceipt> {
+  private async admit(request: SpawnRequest): Promise<SpawnReceipt> {
+    const { requestId, by, requesterKey, token, route } = request;
     const args = parseSpawnArguments(request.arguments);
     if ('status' in args) return args;
 

@@ -3,7 +3,7 @@ import type { JsMsg, Msg } from 'nats';
 import type { Logger } from 'pino';
 import { isObservable, lastValueFrom } from 'rxjs';
 import { InvalidMessage } from '#contracts';
-import type { Bus } from './bus.js';
+import { encode, type Bus } from './bus.js';
 import { MessageContext } from './message-context.js';
 import { WorkQueue, type WorkQueueOptions } from './work-queue.js';
 
@@ -101,16 +101,17 @@ export class BusServer extends Server implements CustomTransportStrategy {
       answer =
         error instanceof InvalidMessage ? { status: 'rejected', error: error.message } : { status: 'unavailable' };
     }
-    if (!handler.isEventHandler) message.respond(JSON.stringify(answer));
+    if (!handler.isEventHandler) this.bus.gather(() => message.respond(encode(answer)));
   }
 
   private async handleWork(handler: MessageHandler, message: JsMsg): Promise<void> {
+    // Only a message's first answer counts.
+    const acknowledge = (): void => this.bus.gather(() => message.ack());
     try {
-      await this.invoke(handler, message, new MessageContext(message.subject, () => message.ack()));
-      message.ack();
+      await this.invoke(handler, message, new MessageContext(message.subject, acknowledge));
+      acknowledge();
     } catch (error) {
-      if (error instanceof InvalidMessage) message.term();
-      else message.nak(REDELIVER_MS);
+      this.bus.gather(() => (error instanceof InvalidMessage ? message.term() : message.nak(REDELIVER_MS)));
     }
   }
 

@@ -1,4 +1,3 @@
-import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connect, ErrorCode, Events, NatsError, type ConnectionOptions, type Msg, type NatsConnection } from 'nats';
 import type { Subscription } from 'nats';
@@ -30,6 +29,12 @@ const REASONS: Record<string, RequestFailed['reason']> = {
   [ErrorCode.MaxPayloadExceeded]: 'too-large',
 };
 
+const reasonOf = (error: unknown): RequestFailed['reason'] =>
+  error instanceof NatsError ? (REASONS[error.code] ?? 'disconnected') : 'unreadable';
+
+/** A small buffer comes from Node's pool, which the client's own encoder does not use. */
+export const encode = (message: unknown): Buffer => Buffer.from(JSON.stringify(message));
+
 interface Listener {
   pattern: string;
   queue?: string;
@@ -43,6 +48,7 @@ export class Bus {
   private readonly options: ConnectionOptions;
   private readonly listeners = new Set<Listener>();
   private readonly outage = new Set<(failure: RequestFailed) => void>();
+  private unsent: (() => void)[] = [];
   private current?: NatsConnection;
   private connected = false;
   private closed = false;
@@ -67,30 +73,27 @@ export class Bus {
 
   /** At most once: what must arrive is in the outbox, and is published again until it is picked up. */
   publish(subject: string, message: object): void {
-    try {
-      this.gatherWrites();
-      this.connection?.publish(subject, JSON.stringify(message));
-    } catch (error) {
-      this.logger.debug({ err: error, subject }, 'A message was not published');
-    }
+    this.gather(() => this.connection?.publish(subject, encode(message)));
+  }
+
+  /** Whatever is sent in one turn of the event loop goes out in one write. */
+  gather(send: () => void): void {
+    if (this.unsent.push(send) === 1) setImmediate(() => this.sendGathered());
   }
 
   /** Fails as soon as the connection is lost, since the answer is lost with it. */
   request(subject: string, message: object, timeoutMs: number): Promise<unknown> {
-    const { connection } = this;
-    if (!connection) return Promise.reject(new RequestFailed('disconnected'));
+    const payload = encode(message);
     return new Promise((resolve, reject) => {
-      this.outage.add(reject);
-      this.gatherWrites();
-      connection
-        .request(subject, JSON.stringify(message), { timeout: timeoutMs })
-        .then((answer) => resolve(answer.data.length > 0 ? JSON.parse(answer.string()) : undefined))
-        .catch((error: unknown) => {
-          reject(
-            new RequestFailed(error instanceof NatsError ? (REASONS[error.code] ?? 'disconnected') : 'unreadable'),
-          );
-        })
-        .finally(() => this.outage.delete(reject));
+      this.gather(() => {
+        if (!this.connection) return reject(new RequestFailed('disconnected'));
+        this.outage.add(reject);
+        this.connection
+          .request(subject, payload, { timeout: timeoutMs })
+          .then((answer) => resolve(answer.data.length > 0 ? JSON.parse(answer.string()) : undefined))
+          .catch((error: unknown) => reject(new RequestFailed(reasonOf(error))))
+          .finally(() => this.outage.delete(reject));
+      });
     });
   }
 
@@ -108,17 +111,21 @@ export class Bus {
 
   async close(): Promise<void> {
     this.closed = true;
+    this.sendGathered();
     await Promise.race([this.connection?.flush().catch(() => undefined), sleep(1000, undefined, { ref: false })]);
     await this.current?.close();
   }
 
-  /** The client makes a system call for almost every message, and has no setting for this. Without its socket, it still works. */
-  private gatherWrites(): void {
-    const socket = (this.current as { protocol?: { transport?: { socket?: Socket } } } | undefined)?.protocol?.transport
-      ?.socket;
-    if (!socket || socket.writableCorked > 0) return;
-    socket.cork();
-    setImmediate(() => socket.uncork());
+  private sendGathered(): void {
+    const { unsent } = this;
+    this.unsent = [];
+    for (const send of unsent) {
+      try {
+        send();
+      } catch (error) {
+        this.logger.debug({ err: error }, 'A message was not sent');
+      }
+    }
   }
 
   private attach(listener: Listener, connection: NatsConnection): void {

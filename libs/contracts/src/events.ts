@@ -14,6 +14,7 @@ export interface RunEvent extends EventBase {
   run: RunSummary;
 }
 
+/** Of a top-level session. A run is `running` during each of its turns. */
 export interface TurnEvent extends EventBase {
   type: 'turn';
   phase: 'started' | 'finished';

@@ -21,7 +21,7 @@ export * from './spawn-plan.js';
 export * from './targets.js';
 export * from './text.js';
 export { BUILT_IN_TOOLS } from './tool-patterns.js';
-export { decideTool, mayUseServer, type ToolDecision } from './tool-policy.js';
+export { decideTool, mayUseServer, ToolPolicies, type ToolDecision } from './tool-policy.js';
 export * from './user-texts.js';
 export { StreamFilter, stripRuntimeBlocks, visibleText } from './visible-text.js';
 export * from './schedule.js';

@@ -1,7 +1,7 @@
 import type { AgentSettings, Config, ToolPolicySettings, ToolProfile } from '#config';
 import type { ToolFilter } from '#contracts';
 import { groupEntries } from './access.js';
-import { isLeaf, isSandboxed, modelsOf, providerOf, type SessionFacts } from './session-profile.js';
+import { isLeaf, isSandboxed, modelsOf, providerOf, type SessionFacts, type SessionProfile } from './session-profile.js';
 import { oneTool, toolsOfServer, type ToolSet } from './tool-patterns.js';
 
 /** `stage` tells a person what removed the tool, and names the setting. */
@@ -28,12 +28,21 @@ const NEVER_FOR_LEAVES = ['sessions_spawn', 'sessions_yield', 'subagents', 'sess
 const RUNS_COMMANDS = ['group:runtime'];
 const SEARCHES = ['web_search'];
 const WRITES_FILES = ['write', 'edit'];
+const MAX_STANDINGS = 256;
+
+/** All that policy knows of a session. Sessions of equal standing have the same tools. */
+interface Standing extends Pick<SessionProfile, 'group' | 'filters'> {
+  agentId: string;
+  model: string;
+  role: 'top-level' | 'sub-agent' | 'leaf';
+  sandboxed: boolean;
+}
 
 interface Question {
   tools: ToolSet;
   config: Config;
   agent: AgentSettings;
-  session: SessionFacts;
+  session: Standing;
 }
 
 /** Says why it removes the tools, or nothing if they pass. */
@@ -46,7 +55,7 @@ function applyFilter(tools: ToolSet, filter: ToolFilter | undefined, setting: st
 }
 
 function applyPolicy(question: Question, policy: ToolPolicySettings, setting: string): string | undefined {
-  const [model] = modelsOf(question.config, question.session);
+  const { model } = question.session;
   const keys = [providerOf(model).toLowerCase(), model.toLowerCase()];
   let reason = applyFilter(question.tools, policy, setting);
   for (const [key, filter] of Object.entries(policy.byProvider)) {
@@ -70,32 +79,32 @@ const byAgentPolicy: Stage = (question) =>
   applyPolicy(question, question.agent.tools, `agent ${question.agent.id}'s tools`);
 
 const byGroupChat: Stage = ({ tools, config, session }) => {
-  const { group } = session.profile;
+  const { group } = session;
   const entry = group && groupEntries(config, group).find(({ settings }) => settings.tools);
   return entry && applyFilter(tools, entry.settings.tools, `channels.${group.channel}.groups.${entry.key}.tools`);
 };
 
 const bySandbox: Stage = ({ tools, config, session }) =>
-  isSandboxed(config, session) ? applyFilter(tools, config.tools.sandbox, 'tools.sandbox.tools') : undefined;
+  session.sandboxed ? applyFilter(tools, config.tools.sandbox, 'tools.sandbox.tools') : undefined;
 
 const bySubagentPolicy: Stage = ({ tools, config, session }) => {
-  if (session.depth === 0) return undefined;
+  if (session.role === 'top-level') return undefined;
   let reason = applyFilter(tools, config.tools.subagents, 'tools.subagents.tools');
-  for (const filter of session.profile.filters) reason ??= applyFilter(tools, filter, "the spawn's tools");
+  for (const filter of session.filters) reason ??= applyFilter(tools, filter, "the spawn's tools");
   return reason;
 };
 
-const byRole: Stage = ({ tools, config, session }) => {
-  if (session.depth === 0) return undefined;
+const byRole: Stage = ({ tools, session }) => {
+  if (session.role === 'top-level') return undefined;
   if (tools.allIn(NEVER_FOR_SUBAGENTS)) return 'never given to a sub-agent';
-  if (isLeaf(config, session) && tools.allIn(NEVER_FOR_LEAVES)) {
+  if (session.role === 'leaf' && tools.allIn(NEVER_FOR_LEAVES)) {
     return 'never given to a leaf, a sub-agent at the depth limit (agents.defaults.subagents.maxSpawnDepth)';
   }
   return undefined;
 };
 
 const byPrerequisites: Stage = ({ tools, config, agent, session }) => {
-  const sandboxed = isSandboxed(config, session);
+  const { sandboxed } = session;
   if (!sandboxed && config.tools.exec.security !== 'full' && tools.allIn(RUNS_COMMANDS)) {
     return 'needs a sandbox (sandbox.mode), or tools.exec.security "full"';
   }
@@ -117,7 +126,19 @@ const STAGES = [
   byPrerequisites,
 ];
 
-function decide(tools: ToolSet, config: Config, session: SessionFacts): ToolDecision {
+function standingOf(config: Config, session: SessionFacts): Standing {
+  const { agentId, depth, profile } = session;
+  return {
+    agentId,
+    model: modelsOf(config, session)[0],
+    role: depth === 0 ? 'top-level' : isLeaf(config, session) ? 'leaf' : 'sub-agent',
+    sandboxed: isSandboxed(config, session),
+    group: profile.group,
+    filters: profile.filters,
+  };
+}
+
+function decide(tools: ToolSet, config: Config, session: Standing): ToolDecision {
   const agent = config.agents.get(session.agentId);
   if (!agent) return { allowed: false, stage: `agent ${session.agentId} is no longer configured (agents.list)` };
   const question = { tools, config, agent, session };
@@ -129,14 +150,33 @@ function decide(tools: ToolSet, config: Config, session: SessionFacts): ToolDeci
 }
 
 export function decideTool(name: string, config: Config, session: SessionFacts): ToolDecision {
-  return decide(oneTool(name), config, session);
+  return decide(oneTool(name), config, standingOf(config, session));
 }
 
 /** Refuses only when no tool of the server can pass, whatever its name. */
 export function decideServer(server: string, config: Config, session: SessionFacts): ToolDecision {
-  return decide(toolsOfServer(server), config, session);
+  return decide(toolsOfServer(server), config, standingOf(config, session));
 }
 
 export function mayUseServer(server: string, config: Config, session: SessionFacts): boolean {
   return decideServer(server, config, session).allowed;
+}
+
+/** `decideTool` for every tool of every turn. Sessions of equal standing share its answers. */
+export class ToolPolicies {
+  private readonly answers = new Map<string, Map<string, boolean>>();
+
+  constructor(private readonly config: Config) {}
+
+  of(session: SessionFacts): (toolName: string) => boolean {
+    const standing = standingOf(this.config, session);
+    const key = JSON.stringify(standing);
+    const known = this.answers.get(key) ?? new Map<string, boolean>();
+    if (this.answers.size >= MAX_STANDINGS) this.answers.clear();
+    this.answers.set(key, known);
+    return (name) => {
+      if (!known.has(name)) known.set(name, decide(oneTool(name), this.config, standing).allowed);
+      return known.get(name) === true;
+    };
+  }
 }

@@ -2,4 +2,4 @@ export * from './lifecycle.js';
 export * from './start-services.js';
 export * from './tokens.js';
 export * from './transcript-reader.js';
-export { currentTrace, failSpan, traced } from './tracing.js';
+export { currentTrace, failSpan, isTracing, traced } from './tracing.js';

@@ -36,6 +36,8 @@ export async function startTracing(service: string, variables: Variables): Promi
   return () => sdk.shutdown().catch(() => undefined);
 }
 
+export const isTracing = (): boolean => isOn;
+
 export function currentTrace(): string | undefined {
   if (!isOn) return undefined;
   const carrier: { traceparent?: string } = {};

@@ -35,11 +35,11 @@ export class DeliveryStore {
   }
 
   async claim(routeKey: string, token: string): Promise<Delivery | undefined> {
-    const reply = await this.scripts.runWithAttachments<Delivery | undefined>('transitions/claim-delivery', {
+    const reply = await this.scripts.runWithAttachments<Omit<Delivery, 'text'> | undefined>('transitions/claim-delivery', {
       routeKey,
       token,
     });
-    return reply.result && { ...reply.result, text: reply.attachments[0] ?? '' };
+    return reply.result && { text: reply.attachments[0] ?? '', ...reply.result };
   }
 
   async renew(routeKey: string, token: string, id: string): Promise<void> {

@@ -61,29 +61,23 @@ export interface HandOff {
   route?: Route;
 }
 
-function spawnArguments({ runId, plan, source, promised, ...request }: NewRun): object {
-  const { sessionKey: key, agentId, depth, pool, profile, label, taskName, budget, cleanup, mode, visible } = plan;
+function spawnArguments({ runId, plan, source, promised, requesterKey, token, route, binding }: NewRun): object {
+  const { sessionKey: key, agentId, depth, pool, profile, label, taskName, budget, cleanup, mode, announces } = plan;
   const model = plan.resolvedModel;
   const timeoutMs = plan.timeoutMs || undefined;
   const terms: RunTerms = { source, runtime: profile.runtime, model, label, taskName, timeoutMs, budget, cleanup };
-  return {
-    ...request,
-    announces: plan.announces,
-    session: {
-      ...storedDraft({ key, id: stableUuid(runId, 'session'), agentId, depth, pool, profile }),
-      terms,
-      mode,
-      visible,
-    },
-    run: { id: runId, task: taskStart(plan.task), warning: plan.warning, private: plan.private || undefined, promised },
-  };
+  const draft = storedDraft({ key, id: stableUuid(runId, 'session'), agentId, depth, pool, profile });
+  const session = { terms, mode, visible: plan.visible || undefined, ...draft };
+  const { task, warning } = plan;
+  const run = { id: runId, task: taskStart(task), warning, private: plan.private || undefined, promised: promised || undefined };
+  return { requesterKey, token, route, binding, announces, session, run };
 }
 
 type Spawned = Pick<RunRecord, 'id' | 'sessionKey' | 'model' | 'warning'>;
 
 function receiptOf({ id, sessionKey, model, warning }: Spawned): SpawnReceipt {
-  const resolved = { resolvedModel: model, resolvedProvider: model.includes('/') ? providerOf(model) : 'acp' };
-  return { status: 'accepted', runId: id, childSessionKey: sessionKey, ...resolved, warning };
+  const resolvedProvider = model.includes('/') ? providerOf(model) : 'acp';
+  return { status: 'accepted', runId: id, childSessionKey: sessionKey, resolvedModel: model, resolvedProvider, warning };
 }
 
 export class RunStore {
@@ -121,7 +115,8 @@ export class RunStore {
   }
 
   /** False if another session is owed the announce by now, and it must be written anew. */
-  async handOff({ entry, ...handOff }: HandOff): Promise<boolean> {
+  async handOff({ runId, recipientKey, entry, plain, route }: HandOff): Promise<boolean> {
+    const handOff = { runId, recipientKey, plain, route };
     return (await this.scripts.run<'moved' | undefined>('transitions/hand-off', handOff, entry && [entry])) !== 'moved';
   }
 
@@ -132,7 +127,7 @@ export class RunStore {
     const { run, recipient, binding } = result;
     const path = transcriptPath(this.dataDir, run.agentId, run.sessionId);
     return {
-      run: { ...summaryOf(run), result: attachments[0] ?? null, transcriptPath: path },
+      run: Object.assign(summaryOf(run), { result: attachments[0] ?? null, transcriptPath: path }),
       cleanup: run.cleanup,
       route: run.route,
       private: run.private === true,

@@ -62,12 +62,9 @@ export class SessionStore {
     private readonly dataDir: string,
   ) {}
 
-  async accept({
-    entry,
-    session,
-    ...message
-  }: IncomingMessage): Promise<{ sessionKey: string } | (Refusal & { isOverload: boolean })> {
-    const args = { ...message, session: storedDraft(session), runId: randomUUID(), task: taskStart(entry.text) };
+  async accept(message: IncomingMessage): Promise<{ sessionKey: string } | (Refusal & { isOverload: boolean })> {
+    const { once, session, route, entry, onlyIfBound } = message;
+    const args = { once, route, onlyIfBound, session: storedDraft(session), runId: randomUUID(), task: taskStart(entry.text) };
     const result = await this.scripts.run<{ sessionKey: string } | Refused>('admissions/accept-message', args, [entry]);
     if (!('refused' in result)) return result;
     return { ...refusalOf(result, this.limits), isOverload: result.refused !== 'not-mentioned' };

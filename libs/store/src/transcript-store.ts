@@ -46,8 +46,8 @@ export class TranscriptStore {
     range: { limit: number; unwritten?: true; before?: number; offset?: number },
   ): Promise<HeldLines | undefined> {
     type Result = Omit<HeldLines, 'lines'> | undefined;
-    const reply = await this.scripts.runWithAttachments<Result>('queries/read-entries', { ...range, sessionId });
-    return reply.result && { ...reply.result, lines: reply.attachments };
+    const reply = await this.scripts.runWithAttachments<Result>('queries/read-entries', { sessionId, ...range });
+    return reply.result && { lines: reply.attachments, ...reply.result };
   }
 
   /** Gives the transcript as it stands, also if another archiver got there first. */

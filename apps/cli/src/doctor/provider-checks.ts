@@ -8,20 +8,17 @@ type Endpoint = Awaited<ReturnType<typeof endpointOf>>;
 
 const ANSWER_LIMIT_MS = 10_000;
 
-function probeUrl({ provider }: ModelSettings, { baseUrl, host }: Endpoint): string {
-  const base = baseUrl.replace(/\/+$/, '');
-  if (provider.api === 'anthropic-messages') return `${base.replace(/\/v1$/, '')}/v1/models`;
+function probeUrl({ provider }: ModelSettings, { address, host, basePath, search }: Endpoint): string {
   // OpenRouter lists its models to anyone.
-  return provider.id === 'openrouter' || host === 'openrouter.ai' ? `${base}/key` : `${base}/models`;
+  const isOpenRouter = provider.id === 'openrouter' || host === 'openrouter.ai';
+  const path = isOpenRouter && provider.api !== 'anthropic-messages' ? '/key' : '/models';
+  return `${address.protocol}//${host}${basePath}${path}${search}`;
 }
 
 /** A provider's own words are left out, since they may quote the key. */
 async function probe(subject: string, model: ModelSettings, endpoint: Endpoint, agentId: string): Promise<Finding> {
-  const { host, hasCredentials, query } = endpoint;
-  const url = new URL(probeUrl(model, endpoint));
-  url.search = new URLSearchParams(query).toString();
-  const headers = new Headers(model.provider.api === 'anthropic-messages' ? { 'anthropic-version': '2023-06-01' } : {});
-  for (const [name, value] of Object.entries(endpoint.headers)) if (value !== null) headers.set(name, value);
+  const { host, hasCredentials, headers } = endpoint;
+  const url = probeUrl(model, endpoint);
   try {
     const response = await fetch(url, { headers, redirect: 'manual', signal: AbortSignal.timeout(ANSWER_LIMIT_MS) });
     await response.body?.cancel();

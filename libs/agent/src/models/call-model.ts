@@ -2,6 +2,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelApi, ModelSettings } from '#config';
 import type { AssistantEntry } from '#contracts';
+import { callMessages } from './clients/anthropic-messages.js';
+import { callCompletions } from './clients/openai-completions.js';
+import { callResponses } from './clients/openai-responses.js';
 import { endpointOf, missingKey, redact } from './endpoint.js';
 import type { Endpoint } from './endpoint.js';
 import { Exchange } from './exchange.js';
@@ -14,16 +17,13 @@ import type { CallModel, ModelRequest } from './model.js';
 import { DEFAULT_TIMINGS } from './timings.js';
 import type { Timings } from './timings.js';
 
-type RemoteApi = Exclude<ModelApi, 'demo'>;
-
 const MAX_DETAIL_CHARACTERS = 300;
 
-const LOADERS: Record<RemoteApi, () => Promise<{ client: ModelClient }>> = {
-  'openai-completions': () => import('./clients/openai-completions.js'),
-  'openai-responses': () => import('./clients/openai-responses.js'),
-  'anthropic-messages': () => import('./clients/anthropic-messages.js'),
+const CLIENTS: Record<Exclude<ModelApi, 'demo'>, ModelClient> = {
+  'openai-completions': callCompletions,
+  'openai-responses': callResponses,
+  'anthropic-messages': callMessages,
 };
-const loaded: Partial<Record<RemoteApi, ModelClient>> = {};
 
 export function createModelCaller(overrides: Partial<Timings> = {}): CallModel {
   const timings = { ...DEFAULT_TIMINGS, ...overrides };
@@ -59,7 +59,6 @@ async function callOne(
   if (api === 'demo') return (await import('./demo/demo-model.js')).callDemo(request, model);
 
   const endpoint = await endpointOf(model, request);
-  const client = (loaded[api] ??= (await LOADERS[api]()).client);
   const nextDelay = backoff(timings, hasFallback);
   const without: Extra[] = [];
   let prompt = fitHistory(request, model);
@@ -67,7 +66,7 @@ async function callOne(
     request.onAttempt?.(model);
     const exchange = new Exchange(model, endpoint, prompt, request, timings);
     try {
-      await exchange.run(client);
+      await exchange.run(CLIENTS[api]);
       return exchange.draft.toEntry(model, prompt);
     } catch (failure) {
       if (!(failure instanceof Failure)) throw failure;

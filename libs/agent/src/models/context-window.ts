@@ -1,6 +1,7 @@
 import type { ModelSettings } from '#config';
 import type { Entry, SummaryEntry } from '#contracts';
 import type { ModelRequest } from './model.js';
+import { perTool } from './per-tool.js';
 import { sum, tokensOfEntry, tokensOfText } from './tokens.js';
 
 /** The rest is left for the reply, and for the error in our estimates. */
@@ -24,15 +25,10 @@ export function roomOf({ contextWindow }: ModelSettings, fixedText: string): Roo
   return { fixed, history, entry: Math.floor(history * ENTRY_SHARE) };
 }
 
-// A tool's schema is the same object in every turn.
-const schemaTexts = new WeakMap<object, string>();
+const textOfTool = perTool(({ name, description, parameters }) => `\n${name}\n${description}\n${JSON.stringify(parameters)}`);
 
 export function fixedTextOf({ system, tools }: Pick<ModelRequest, 'system' | 'tools'>): string {
-  const texts = tools.map(({ name, description, parameters }) => {
-    if (!schemaTexts.has(parameters)) schemaTexts.set(parameters, JSON.stringify(parameters));
-    return `\n${name}\n${description}\n${schemaTexts.get(parameters)}`;
-  });
-  return system + texts.join('');
+  return system + tools.map(textOfTool).join('');
 }
 
 /** The latest summary, and the entries that it does not stand for. */

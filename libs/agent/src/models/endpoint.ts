@@ -1,4 +1,6 @@
+import type { RequestOptions } from 'node:http';
 import { unescape } from 'node:querystring';
+import { urlToHttpOptions } from 'node:url';
 import { ConfigError } from '#config';
 import type { ModelSettings, ProviderSettings } from '#config';
 import { Failure } from './failure.js';
@@ -6,12 +8,13 @@ import type { ModelRequest } from './model.js';
 
 /** Where a model is called, and with which credentials. */
 export interface Endpoint {
-  /** Without credentials or a query. */
-  baseUrl: string;
+  address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port'>;
   host: string;
-  query: Record<string, string>;
-  /** By lower-case name. `null` keeps an SDK from adding its own. */
-  headers: Record<string, string | null>;
+  /** What comes before and after the path of an operation, such as `/models`. */
+  basePath: string;
+  search: string;
+  /** By lower-case name. */
+  headers: Record<string, string>;
   hasCredentials: boolean;
   secrets: string[];
 }
@@ -19,10 +22,20 @@ export interface Endpoint {
 const HOSTS_THAT_NEED_A_KEY = new Set(['api.anthropic.com', 'api.openai.com', 'openrouter.ai']);
 const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
 const SHORTEST_SECRET = 4;
+const COMMON_HEADERS = { 'content-type': 'application/json', accept: 'application/json', 'user-agent': 'brood' };
+/** The version whose shapes the types of `@anthropic-ai/sdk` describe. */
+const ANTHROPIC_VERSION = '2026-10-21';
+
+const lastBuilt = new WeakMap<ProviderSettings, { key?: string; endpoint: Endpoint }>();
 
 export async function endpointOf(model: ModelSettings, request: Pick<ModelRequest, 'apiKey'>): Promise<Endpoint> {
   try {
-    return buildEndpoint(model.provider, (await request.apiKey(model))?.trim());
+    const key = (await request.apiKey(model))?.trim();
+    const last = lastBuilt.get(model.provider);
+    if (last && last.key === key) return last.endpoint;
+    const endpoint = buildEndpoint(model.provider, key);
+    lastBuilt.set(model.provider, { key, endpoint });
+    return endpoint;
   } catch (error) {
     if (error instanceof ConfigError) throw new Failure('auth', `cannot be used: ${error.message.replace(/\.$/, '')}`);
     throw error;
@@ -34,13 +47,16 @@ function buildEndpoint(provider: ProviderSettings, key: string | undefined): End
   const login = [url.username, url.password].map((part) => unescape(part));
   const basic = login.some(Boolean) ? Buffer.from(login.join(':')).toString('base64') : '';
   const configured = Object.entries(provider.headers());
+  const isAnthropic = provider.api === 'anthropic-messages';
 
-  const headers: Endpoint['headers'] = { authorization: key ? `Bearer ${key}` : null };
+  const headers: Endpoint['headers'] = { ...COMMON_HEADERS };
+  if (isAnthropic) headers['anthropic-version'] = ANTHROPIC_VERSION;
+  if (key) headers.authorization = `Bearer ${key}`;
   // Anthropic takes either header, but many servers that copy its API know only this one.
-  if (key && provider.api === 'anthropic-messages') headers['x-api-key'] = key;
+  if (key && isAnthropic) headers['x-api-key'] = key;
   if (basic) headers.authorization = `Basic ${basic}`;
   for (const [name, value] of configured) headers[name.toLowerCase()] = value.trim();
-  if (!Object.values(headers).every((value) => HEADER_VALUE.test(value ?? ''))) {
+  if (!Object.values(headers).every((value) => HEADER_VALUE.test(value))) {
     throw new ConfigError(
       `the API key or a header of provider ${provider.id} has a character that HTTP does not allow`,
     );
@@ -48,10 +64,14 @@ function buildEndpoint(provider: ProviderSettings, key: string | undefined): End
 
   const hasCredentials = Boolean(headers.authorization ?? headers['x-api-key'] ?? headers['api-key']);
   if (!hasCredentials && HOSTS_THAT_NEED_A_KEY.has(url.host)) throw missingKey(provider);
-  const query = Object.fromEntries(url.searchParams);
   const headerWords = configured.flatMap(([, value]) => value.split(' '));
-  const secrets = [key ?? '', basic, ...login, ...headerWords, ...Object.values(query)];
-  return { baseUrl: url.origin + url.pathname, host: url.host, query, headers, hasCredentials, secrets };
+  const secrets = [key ?? '', basic, ...login, ...headerWords, ...url.searchParams.values()];
+  const { protocol, hostname, port } = urlToHttpOptions(url);
+  const path = url.pathname.replace(/\/+$/, '');
+  // Anthropic's base URL has no `/v1`, though people often write it.
+  const basePath = isAnthropic ? `${path.replace(/\/v1$/, '')}/v1` : path;
+  const { host, search } = url;
+  return { address: { protocol, hostname, port }, host, basePath, search, headers, hasCredentials, secrets };
 }
 
 function urlOf(provider: ProviderSettings): URL {

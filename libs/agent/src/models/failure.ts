@@ -1,4 +1,5 @@
 // Why one attempt failed, and what to do about it. Decided by status and code, never by a provider's wording.
+import type { IncomingHttpHeaders } from 'node:http';
 import type { ModelError } from './model.js';
 
 const KINDS = {
@@ -52,7 +53,7 @@ const fieldOf = (value: unknown, key: string): unknown =>
 const stringOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
 /** From the error that a provider sent, as a response's body or inside a stream. */
-export function providerFailure(body: unknown, httpStatus?: number, headers?: Headers): Failure {
+export function providerFailure(body: unknown, httpStatus?: number, headers?: IncomingHttpHeaders): Failure {
   const error = fieldOf(body, 'error') ?? body;
   const codes = [fieldOf(error, 'code'), fieldOf(fieldOf(error, 'details'), 'error_code'), fieldOf(error, 'type')];
   const has = (code: string): boolean => codes.includes(code);
@@ -74,21 +75,13 @@ export function providerFailure(body: unknown, httpStatus?: number, headers?: He
   return new Failure(status === 400 || status === 422 ? 'invalid' : 'refused', 'rejected the request', facts);
 }
 
-/** From what an SDK throws in place of a response. */
-export function requestFailure(error: unknown, host: string): Failure {
-  const status = fieldOf(error, 'status');
-  const headers = fieldOf(error, 'headers');
-  if (typeof status === 'number' && headers instanceof Headers) {
-    return providerFailure(fieldOf(error, 'error'), status, headers);
-  }
-  let root = error;
-  while (fieldOf(root, 'cause')) root = fieldOf(root, 'cause');
-  const code = stringOf(fieldOf(root, 'code'));
+/** From an error that comes in place of a response. */
+export function connectionFailure({ code, message }: NodeJS.ErrnoException, host: string): Failure {
   if (code && BROKEN_CONNECTION_CODES.includes(code)) return brokenStream();
-  return new Failure('unreachable', `cannot be reached at ${host}`, {
-    detail: code ?? stringOf(fieldOf(root, 'message')),
-  });
+  return new Failure('unreachable', `cannot be reached at ${host}`, { detail: code ?? message });
 }
+
+export const silence = (): Failure => new Failure('transient', 'went silent');
 
 export const brokenStream = (): Failure => new Failure('transient', 'broke off before its reply was complete');
 
@@ -96,8 +89,8 @@ function statusOfCode(code: unknown): number | undefined {
   return /^[45]\d\d$/.test(String(code)) ? Number(code) : STATUS_BY_CODE.get(String(code));
 }
 
-function retryAfterMs(headers: Headers): number | undefined {
-  const after = headers.get('retry-after') ?? '';
-  const readings = [Number(headers.get('retry-after-ms')), Number(after) * 1000, Date.parse(after) - Date.now()];
+function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
+  const after = headers['retry-after'] ?? '';
+  const readings = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after) - Date.now()];
   return readings.find((ms) => ms > 0);
 }

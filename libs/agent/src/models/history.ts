@@ -164,7 +164,8 @@ function fitResults(results: CallResult[], limit: number, showImages: boolean): 
     const hidden = result.images.length - images.length;
     const note = hidden > 0 ? `\n[${hidden} image(s) left out: this model cannot take them]` : '';
     const text = cutToTokens(result.text, share - tokensOfMessage({ text: '', images })) + note;
-    return { ...result, images, text: orElse(text, images.length > 0 ? '(image)' : '(no output)') };
+    const { callId, isError } = result;
+    return { callId, text: orElse(text, images.length > 0 ? '(image)' : '(no output)'), images, isError };
   });
 }
 

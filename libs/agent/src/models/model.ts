@@ -15,7 +15,7 @@ export interface ModelRequest {
   signal: AbortSignal;
   /** Called before each attempt. Text from an earlier attempt is void. */
   onAttempt?(model: ModelSettings): void;
-  onText?(text: string): void;
+  onText?: (text: string) => void;
 }
 
 export type CallModel = (request: ModelRequest) => Promise<AssistantEntry>;

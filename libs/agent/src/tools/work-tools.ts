@@ -59,15 +59,14 @@ export class WorkTools {
       shell: () => (shell ??= new Shell({ exec: this.config.tools.exec, sandboxed, workspace, signal })),
     };
     const servers = await this.#openSources(turn);
-    const all = [
-      ...WORKSPACE_TOOLS.map((template) => template.bind(context)),
-      ...this.#webTools,
-      ...servers.flatMap(({ tools }) => tools),
-    ];
-    // Two servers' tools can end up with one name, and providers refuse a list that repeats one.
-    const names = new Set<string>();
+    const isAllowed = ({ name }: { name: string }): boolean => turn.allows(name);
+    const tools = WORKSPACE_TOOLS.filter(isAllowed).map((template) => template.bind(context));
+    for (const tool of [...this.#webTools, ...servers.flatMap((server) => server.tools)].filter(isAllowed)) {
+      // Two servers' tools can end up with one name, and providers refuse a list that repeats one.
+      if (!tools.some(({ name }) => name === tool.name)) tools.push(tool);
+    }
     return {
-      tools: all.filter(({ name }) => !names.has(name) && names.add(name) && turn.allows(name)),
+      tools,
       problems: servers.flatMap(({ problem }) => problem ?? []),
       async close() {
         await Promise.all([shell?.close(), ...servers.map(async (server) => server.close?.())]);

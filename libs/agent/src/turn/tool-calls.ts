@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { toolCallsOf, type AssistantEntry, type ToolCall } from '#contracts';
+import { toolCallsOf, type AssistantEntry, type ToolCall, type ToolEntry } from '#contracts';
 import { asData } from '#domain';
 import { untilAborted } from '../tools/deadline.js';
 import type { Tool, ToolResult } from '../tools/tool.js';
@@ -23,7 +23,7 @@ function openCalls({ journal, tools }: Turn, reply: AssistantEntry): OpenCall[] 
   const results = journal.ownEntries.filter((entry) => entry.role === 'tool' && entry.replyId === reply.id);
   const settled = new Set(results.map((entry) => entry.role === 'tool' && entry.callIndex));
   return toolCallsOf(reply)
-    .map((call, index) => ({ ...call, index, tool: tools.find(({ name }) => name === call.name) }))
+    .map((call, index) => ({ index, tool: tools.find(({ name }) => name === call.name), ...call }))
     .filter(({ index }) => !settled.has(index));
 }
 
@@ -62,6 +62,12 @@ async function runCall(turn: Turn, call: OpenCall, callId: string): Promise<Tool
   }
 }
 
+function entryOf(reply: AssistantEntry, { index, name }: OpenCall, result: ToolResult): ToolEntry {
+  const { text, images, isError, yielded } = result;
+  const call = { replyId: reply.id, callIndex: index, name };
+  return { id: randomUUID(), at: Date.now(), role: 'tool', text: asData(text), images, isError, yielded, ...call };
+}
+
 /**
  * Gives each of the reply's calls that lacks one a result, and says whether one of them yielded. A batch is stored before
  * the next starts, so after an interruption only the first open batch can have had an effect.
@@ -75,12 +81,11 @@ export async function runToolCalls(
   for (const [position, batch] of inBatches(openCalls(turn, reply)).entries()) {
     const mayHaveRun = wasInterrupted && position === 0;
     const settled = batch.map(async (call) => {
-      const result =
-        mayHaveRun && !isRepeatable(call) ? INTERRUPTED : await runCall(turn, call, `${reply.id}:${call.index}`);
-      return { ...result, text: asData(result.text), replyId: reply.id, callIndex: call.index, name: call.name };
+      const isLost = mayHaveRun && !isRepeatable(call);
+      return entryOf(reply, call, isLost ? INTERRUPTED : await runCall(turn, call, `${reply.id}:${call.index}`));
     });
     const results = await Promise.all(settled);
-    for (const result of results) journal.add({ id: randomUUID(), at: Date.now(), role: 'tool', ...result });
+    for (const result of results) journal.add(result);
     if (results.some((result) => result.yielded)) return true;
     await journal.store();
   }

@@ -37,7 +37,7 @@ const yielded = (reply: AssistantEntry): Answer => ({ text: textOf(reply), yield
 
 /** Compacts first where the context is nearly full, or the provider says that it is. */
 async function askModel({ journal, request, tools }: Turn, call: CallModel): Promise<AssistantEntry> {
-  const requestWith = (signal: AbortSignal): ModelRequest => ({ ...request, tools, entries: journal.entries, signal });
+  const requestWith = (signal: AbortSignal): ModelRequest => ({ tools, entries: journal.entries, signal, ...request });
   let overflowed = false;
   let compacted = false;
   for (;;) {

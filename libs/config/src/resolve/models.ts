@@ -8,6 +8,8 @@ import { BUILT_IN_PROVIDERS, DEMO_MODEL, withV1 } from './built-in-providers.js'
 
 const DEFAULT_CONTEXT_WINDOW = 128_000;
 const MAX_NAME_LENGTH = 512;
+// A provider that lists no models takes any name that a spawn makes up.
+const MAX_REMEMBERED = 1000;
 
 const DEMO: ModelSettings = {
   name: DEMO_MODEL,
@@ -43,6 +45,7 @@ function resolveProvider(id: string, entry: ProviderEntry, context: Context): Pr
 
 export class Catalog implements ModelCatalog {
   readonly #providers = new Map<string, { settings: ProviderSettings; entry: ProviderEntry }>();
+  readonly #found = new Map<string, ModelSettings>();
   readonly #aliases = new Map<string, string>();
   readonly #notes: Map<string, NonNullable<AgentDefaults['models']>[string]>;
 
@@ -64,6 +67,12 @@ export class Catalog implements ModelCatalog {
   }
 
   find(nameOrAlias: string): ModelSettings | undefined {
+    const model = this.#found.get(nameOrAlias) ?? this.#resolve(nameOrAlias);
+    if (model && this.#found.size < MAX_REMEMBERED) this.#found.set(nameOrAlias, model);
+    return model;
+  }
+
+  #resolve(nameOrAlias: string): ModelSettings | undefined {
     const wanted = this.#aliases.get(nameOrAlias.trim().toLowerCase()) ?? nameOrAlias.trim();
     const [, providerId = '', id = ''] = /^([^/]+)\/(\S.*)$/.exec(wanted) ?? [];
     const provider = this.#providers.get(providerId.toLowerCase());

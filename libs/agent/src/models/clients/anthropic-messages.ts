@@ -1,10 +1,10 @@
-import Anthropic from '@anthropic-ai/sdk';
+import type Anthropic from '@anthropic-ai/sdk';
 import type { Block } from '#contracts';
 import type { Draft, TokenCounts } from '../draft.js';
 import type { Exchange, ModelClient } from '../exchange.js';
 import type { CallResult, Message } from '../history.js';
+import { requestWriter } from '../per-tool.js';
 import { thinkingParams } from './anthropic-thinking.js';
-import { perBaseUrl, SDK_OPTIONS } from './sdk.js';
 
 type WireBlock = Anthropic.TextBlockParam | Anthropic.ToolResultBlockParam;
 type WireReplyBlock =
@@ -18,24 +18,22 @@ const CACHED = { type: 'ephemeral' } as const;
 const REDACTED = 'redacted:';
 const MAX_PAUSES = 5;
 
-// The SDK adds `/v1`, and people often write it too.
-const anthropicAt = perBaseUrl(
-  (baseUrl) => new Anthropic({ ...SDK_OPTIONS, baseURL: baseUrl.replace(/\/v1\/?$/, ''), openTelemetry: false }),
-);
+const jsonOf = requestWriter<Anthropic.Tool>(({ name, description, parameters }) => ({
+  name,
+  description,
+  input_schema: { ...parameters, type: 'object' },
+}));
 
-export const client: ModelClient = async (exchange) => {
-  const { draft } = exchange;
-  const sdk = anthropicAt(exchange.endpoint.baseUrl);
+export const callMessages: ModelClient = async (exchange) => {
+  const { draft, prompt } = exchange;
   const body = bodyOf(exchange);
   // A paused reply goes on when it is sent back as it stands.
   for (let pauses = 0; pauses <= MAX_PAUSES; pauses++) {
     const content = draft.blocks.flatMap(blockToWire);
     const messages = content.length > 0 ? [...body.messages, { role: 'assistant' as const, content }] : body.messages;
     const reader = new EventReader(draft);
-    await exchange.stream<Anthropic.RawMessageStreamEvent>(
-      (options) => sdk.messages.create({ ...body, messages }, options),
-      (event) => reader.read(event),
-    );
+    const json = jsonOf({ ...body, messages }, prompt.tools);
+    await exchange.stream<Anthropic.RawMessageStreamEvent>('/messages', json, (event) => reader.read(event));
     if (!reader.isPaused) return;
   }
   draft.stop = 'length';
@@ -43,11 +41,6 @@ export const client: ModelClient = async (exchange) => {
 
 function bodyOf(exchange: Exchange): Anthropic.MessageCreateParamsStreaming {
   const { model, prompt } = exchange;
-  const tools = prompt.tools.map(({ name, description, parameters }) => ({
-    name,
-    description,
-    input_schema: { ...parameters, type: 'object' as const },
-  }));
   const messages = messagesToWire(prompt.messages);
   // The last mark writes the cache. The one before it finds the previous request's, however much came since.
   for (const { content } of messages.filter((message) => message.role === 'user').slice(-2)) {
@@ -58,7 +51,6 @@ function bodyOf(exchange: Exchange): Anthropic.MessageCreateParamsStreaming {
     model: model.id,
     stream: true,
     system: /\S/.test(prompt.system) ? [{ type: 'text', text: prompt.system, cache_control: CACHED }] : undefined,
-    tools: tools.length > 0 ? tools : undefined,
     messages,
     ...thinkingParams(exchange),
   };

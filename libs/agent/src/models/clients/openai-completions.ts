@@ -2,21 +2,23 @@ import type OpenAI from 'openai';
 import type { Block } from '#contracts';
 import type { Exchange, ModelClient } from '../exchange.js';
 import type { CallResult, Message } from '../history.js';
+import { requestWriter } from '../per-tool.js';
 import { ChunkReader } from './completion-chunks.js';
 import type { Chunk, Echo } from './completion-chunks.js';
-import { dataUrlOf, effortOf, generationOf, openAiAt } from './openai.js';
+import { dataUrlOf, effortOf, generationOf } from './openai.js';
 
 type WireMessage = OpenAI.ChatCompletionMessageParam;
 
-export const client: ModelClient = async (exchange) => {
-  const sdk = openAiAt(exchange.endpoint.baseUrl);
-  const body = bodyOf(exchange);
+const jsonOf = requestWriter<OpenAI.ChatCompletionTool>(({ name, description, parameters }) => ({
+  type: 'function',
+  function: { name, description, parameters },
+}));
+
+export const callCompletions: ModelClient = async (exchange) => {
+  const json = jsonOf(bodyOf(exchange), exchange.prompt.tools);
   const reader = new ChunkReader(exchange.draft);
   try {
-    await exchange.stream<Chunk>(
-      (options) => sdk.chat.completions.create(body, options),
-      (chunk) => reader.read(chunk),
-    );
+    await exchange.stream<Chunk>('/chat/completions', json, (chunk) => reader.read(chunk));
   } finally {
     reader.sign();
   }
@@ -25,12 +27,8 @@ export const client: ModelClient = async (exchange) => {
 function bodyOf(exchange: Exchange): OpenAI.ChatCompletionCreateParamsStreaming {
   const { model, prompt, endpoint } = exchange;
   const generation = generationOf(model.id);
-  const tools = prompt.tools.map(({ name, description, parameters }) => ({
-    type: 'function' as const,
-    function: { name, description, parameters },
-  }));
   // From GPT-5.4 on, OpenAI allows tools together with reasoning only on its Responses API.
-  const mustNotReason = endpoint.host === 'api.openai.com' && tools.length > 0 && (generation ?? 0) >= 504;
+  const mustNotReason = endpoint.host === 'api.openai.com' && prompt.tools.length > 0 && (generation ?? 0) >= 504;
   const limit = model.maxTokens && exchange.outputLimit(model.maxTokens);
   const system: WireMessage[] = prompt.system ? [{ role: 'system', content: prompt.system }] : [];
   return {
@@ -38,9 +36,9 @@ function bodyOf(exchange: Exchange): OpenAI.ChatCompletionCreateParamsStreaming 
     stream: true,
     stream_options: { include_usage: true },
     messages: [...system, ...prompt.messages.flatMap(toWire)],
-    tools: tools.length > 0 ? tools : undefined,
     reasoning_effort: effortOf(model.id, mustNotReason ? 'off' : prompt.thinking),
-    ...(generation ? { max_completion_tokens: limit } : { max_tokens: limit }),
+    max_completion_tokens: generation ? limit : undefined,
+    max_tokens: generation ? undefined : limit,
   };
 }
 

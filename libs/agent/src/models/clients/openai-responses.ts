@@ -5,38 +5,36 @@ import type { Draft } from '../draft.js';
 import type { Exchange, ModelClient } from '../exchange.js';
 import { providerFailure } from '../failure.js';
 import type { CallResult, Message } from '../history.js';
-import { canReason, dataUrlOf, effortOf, generationOf, openAiAt } from './openai.js';
+import { requestWriter } from '../per-tool.js';
+import { canReason, dataUrlOf, effortOf, generationOf } from './openai.js';
 
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type OutputItem = OpenAI.Responses.ResponseOutputItem;
 type StreamEvent = OpenAI.Responses.ResponseStreamEvent;
 
-export const client: ModelClient = (exchange) => {
-  const sdk = openAiAt(exchange.endpoint.baseUrl);
-  const body = bodyOf(exchange);
-  return exchange.stream((options) => sdk.responses.create(body, options), eventReader(exchange.draft));
-};
+const jsonOf = requestWriter<OpenAI.Responses.FunctionTool>(({ name, description, parameters }) => ({
+  type: 'function',
+  name,
+  description,
+  parameters,
+  // Strict mode, the default here, would make every optional parameter required.
+  strict: false,
+}));
+
+export const callResponses: ModelClient = (exchange) =>
+  exchange.stream('/responses', jsonOf(bodyOf(exchange), exchange.prompt.tools), eventReader(exchange.draft));
 
 function bodyOf(exchange: Exchange): OpenAI.Responses.ResponseCreateParamsStreaming {
   const { model, prompt } = exchange;
   const effort = effortOf(model.id, prompt.thinking);
   const generation = generationOf(model.id);
   const mayReason = canReason(model.id) && (generation !== undefined || effort !== undefined);
-  const tools = prompt.tools.map(({ name, description, parameters }) => ({
-    type: 'function' as const,
-    name,
-    description,
-    parameters,
-    // Strict mode, the default here, would make every optional parameter required.
-    strict: false,
-  }));
   return {
     model: model.id,
     stream: true,
     store: false,
     instructions: prompt.system || undefined,
     input: prompt.messages.flatMap((message) => toWire(message, (generation ?? 0) >= 503)),
-    tools: tools.length > 0 ? tools : undefined,
     reasoning: effort ? { effort } : undefined,
     include: mayReason ? ['reasoning.encrypted_content'] : undefined,
     max_output_tokens: model.maxTokens && exchange.outputLimit(model.maxTokens),

@@ -1,9 +1,6 @@
 // What the two OpenAI APIs share.
-import OpenAI from 'openai';
+import type OpenAI from 'openai';
 import type { InlineImage, ThinkingLevel } from '#contracts';
-import { perBaseUrl, SDK_OPTIONS } from './sdk.js';
-
-export const openAiAt = perBaseUrl((baseURL) => new OpenAI({ ...SDK_OPTIONS, baseURL }));
 
 export const dataUrlOf = ({ mimeType, data }: InlineImage): string => `data:${mimeType};base64,${data}`;
 

@@ -1,0 +1,23 @@
+import type { ToolSpec } from '../tools/tool.js';
+
+/** Remembers what `describe` makes of a tool. Each turn has new tools, but a tool's schema is always the same object. */
+export function perTool(describe: (tool: ToolSpec) => string): (tool: ToolSpec) => string {
+  const known = new WeakMap<object, { name: string; description: string; text: string }>();
+  return (tool) => {
+    const { name, description, parameters } = tool;
+    const last = known.get(parameters);
+    if (last?.name === name && last.description === description) return last.text;
+    const text = describe(tool);
+    known.set(parameters, { name, description, text });
+    return text;
+  };
+}
+
+/** Gives a function that writes a request as JSON, with tools in an API's own form. They are most of a short request. */
+export function requestWriter<WireTool>(toWire: (tool: ToolSpec) => WireTool): (body: object, tools: ToolSpec[]) => string {
+  const jsonOf = perTool((tool) => JSON.stringify(toWire(tool)));
+  return (body, tools) => {
+    const json = JSON.stringify(body);
+    return tools.length > 0 ? `${json.slice(0, -1)},"tools":[${tools.map(jsonOf).join()}]}` : json;
+  };
+}

@@ -1,0 +1,92 @@
+// The two things that a provider can answer with: a stream of events, or an error.
+import type { IncomingMessage } from 'node:http';
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import type { Draft } from './draft.js';
+import { Failure, providerFailure, silence } from './failure.js';
+
+const MAX_EVENT_CHARS = 32 * 1024 * 1024;
+const MAX_ERROR_CHARS = 64 * 1024;
+
+/** Both methods throw a `Failure` when the body shows that the attempt has failed. */
+export interface ReplyBody {
+  /** False if no more is wanted. */
+  read(text: string): boolean;
+  end(): void;
+}
+
+function parsed(json: string): { error?: unknown } | undefined {
+  try {
+    return (JSON.parse(json) as { error?: unknown } | null) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class ErrorBody implements ReplyBody {
+  private text = '';
+
+  constructor(private readonly response: IncomingMessage) {}
+
+  read(text: string): boolean {
+    this.text += text;
+    return this.text.length <= MAX_ERROR_CHARS || this.end();
+  }
+
+  end(): never {
+    throw providerFailure(parsed(this.text), this.response.statusCode, this.response.headers);
+  }
+}
+
+export class EventBody<Event> implements ReplyBody {
+  private readonly parser = createParser({ onEvent: (message) => this.take(message) });
+  /** The body so far, as long as it has had no event. */
+  private opening?: string = '';
+  private charsSinceEvent = 0;
+  private lastEventAt = Date.now();
+
+  constructor(
+    private readonly response: IncomingMessage,
+    private readonly draft: Draft,
+    private readonly stallMs: number,
+    private readonly onEvent: (event: Event) => void,
+  ) {}
+
+  read(text: string): boolean {
+    if (this.opening !== undefined && this.opening.length < MAX_ERROR_CHARS) this.opening += text;
+    this.charsSinceEvent += text.length;
+    this.parser.feed(text);
+    if (this.draft.isFull) {
+      this.draft.stop = 'length';
+      return false;
+    }
+    if (this.charsSinceEvent > MAX_EVENT_CHARS) throw new Failure('refused', 'sent an event that is too large to read');
+    if (Date.now() - this.lastEventAt > this.stallMs) throw silence();
+    return true;
+  }
+
+  end(): void {
+    // Not every server ends its last event with a blank line.
+    this.parser.feed('\n\n');
+    if (!this.opening || this.response.headers['content-type']?.includes('event-stream')) return;
+    // Gateways send errors with status 200, and a wrong address may well serve a web page.
+    const error = parsed(this.opening)?.error;
+    if (error) throw providerFailure(error);
+    throw new Failure('refused', "did not answer with a stream: check the provider's baseUrl and api");
+  }
+
+  private take({ event: name, data }: EventSourceMessage): void {
+    const { draft } = this;
+    this.opening = undefined;
+    if (name === 'ping' || !data || draft.isFull) return;
+    this.charsSinceEvent = 0;
+    this.lastEventAt = Date.now();
+    if (data === '[DONE]') {
+      // Some compatible servers mark the end only in this way.
+      if (draft.blocks.length > 0) draft.stop ??= 'end';
+      return;
+    }
+    const event = JSON.parse(data) as Event & { type?: string; error?: unknown };
+    if (event.error || event.type === 'error' || name === 'error') throw providerFailure(event);
+    this.onEvent(event);
+  }
+}
