@@ -19,7 +19,7 @@ const CLAIM_MS = 1500;
 const REPAIR_MS = 5 * 60_000;
 const RETRY_MS = 2000;
 // A little more than the store lets a transcript wait before it is written.
-const LAST_ROUND_DELAY_MS = 220;
+const LAST_ROUND_DELAY_MS = 270;
 
 /** Fires due timers, and repeats the outbox's messages that nobody picked up. */
 @Injectable()

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as nextRound, setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { BusServer } from '#bus';
@@ -58,8 +58,11 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       const claim = await this.store.turns.claim(turn.lease, this.environment.pool);
       turn.isClaimed = true;
       onClaimed();
-      deadline = claim && this.watchDeadline(claim);
-      if (claim) await this.runner.run(turn, claim);
+      if (!claim) return;
+      deadline = this.watchDeadline(claim);
+      // Turns that were claimed together start one by one, so that no model call waits for the others to be prepared.
+      await nextRound();
+      await this.runner.run(turn, claim);
     } finally {
       clearTimeout(deadline);
       this.turns.delete(turn.lease.token);

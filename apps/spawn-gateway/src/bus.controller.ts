@@ -4,7 +4,7 @@ import { MessageContext } from '#bus';
 import { accountOfSubject, InboundMessage, InvalidMessage, MAX_NAME_BYTES, patterns, SpawnMessage } from '#contracts';
 import type { InboundReceipt, SpawnReceipt } from '#contracts';
 import { traced } from '#platform';
-import { Store, StoreUnavailable } from '#store';
+import { Store, StoreUnavailable, type SessionBrief } from '#store';
 import { GatewayMetrics } from './gateway-metrics.js';
 import { Reception } from './reception.js';
 import { Spawner } from './spawner.js';
@@ -41,8 +41,14 @@ export class BusController {
   }
 
   @MessagePattern(patterns.spawn)
-  spawn(@Payload() { cron, ...request }: SpawnMessage): Promise<SpawnReceipt | Unavailable> {
-    return this.unlessUnavailable(() => this.spawner.spawn({ by: cron ? 'cron' : 'session', ...request }));
+  spawn(@Payload() message: SpawnMessage): Promise<SpawnReceipt | Unavailable> {
+    const { requestId, requesterKey, token, route, trace } = message;
+    // The store refuses a token that is not the turn's, and with it whatever the turn says of itself.
+    const requester = token ? (message.requester as SessionBrief | undefined) : undefined;
+    const by = message.cron ? 'cron' : 'session';
+    return this.unlessUnavailable(() =>
+      this.spawner.spawn({ requestId, arguments: message.arguments, by, requesterKey, token, requester, route, trace }),
+    );
   }
 
   private async unlessUnavailable<Answer>(handle: () => Promise<Answer>): Promise<Answer | Unavailable> {

@@ -12,7 +12,7 @@ import {
 } from '#contracts';
 import { decideTool, outputFormat, parseSpawnArguments, planSpawn, quote, taskText, type SpawnPlan } from '#domain';
 import { CONFIG, traced, TranscriptLost, TranscriptReader } from '#platform';
-import { Store, type NewRun, type Session } from '#store';
+import { Store, type NewRun, type SessionBrief } from '#store';
 import { GatewayMetrics } from './gateway-metrics.js';
 import { Threads } from './threads.js';
 
@@ -24,7 +24,9 @@ export interface SpawnRequest {
   /** A person's `command` needs no tool, and is promised a completion. */
   by: 'session' | 'command' | 'cron';
   requesterKey?: string;
+  /** Of the turn that asks, which also knows its session. */
   token?: string;
+  requester?: SessionBrief;
   route?: Route;
   trace?: string;
 }
@@ -49,8 +51,6 @@ const taskOf = ({ task, profile }: SpawnPlan): string =>
 /** Every spawn comes through here, whether from a tool, a command, a cron job or HTTP. */
 @Injectable()
 export class Spawner {
-  private readonly reads = new Map<string, Promise<Session | undefined>>();
-
   constructor(
     @Inject(CONFIG) private readonly config: Config,
     private readonly store: Store,
@@ -70,7 +70,7 @@ export class Spawner {
     const args = parseSpawnArguments(request.arguments);
     if ('status' in args) return args;
 
-    const requester = requesterKey === undefined ? undefined : await this.requesterOf(requesterKey, token);
+    const requester = request.requester ?? (requesterKey === undefined ? undefined : await this.store.sessions.get(requesterKey));
     if (requesterKey !== undefined && !requester) {
       return { status: 'error', error: `There is no session ${quote(requesterKey, 200)}. Check requesterSessionKey.` };
     }
@@ -96,15 +96,7 @@ export class Spawner {
     return this.store.runs.spawn(run, [...history, userEntry('task', taskText(taskOf(plan)))]);
   }
 
-  /** The spawns of one reply arrive together, and share one read. */
-  private requesterOf(key: string, token?: string): Promise<Session | undefined> {
-    if (!token) return this.store.sessions.get(key);
-    const read = this.reads.get(token) ?? this.store.sessions.get(key).finally(() => this.reads.delete(token));
-    this.reads.set(token, read);
-    return read;
-  }
-
-  private refuseByPolicy(by: SpawnRequest['by'], requester?: Session): Refusal | undefined {
+  private refuseByPolicy(by: SpawnRequest['by'], requester?: SessionBrief): Refusal | undefined {
     if (!requester || by === 'command') return undefined;
     const tool = by === 'cron' ? 'cron' : 'sessions_spawn';
     const decision = decideTool(tool, this.config, requester);
@@ -134,7 +126,7 @@ export class Spawner {
     return undefined;
   }
 
-  private async forkOf(requester: Session, plan: SpawnPlan): Promise<Entry[]> {
+  private async forkOf(requester: SessionBrief, plan: SpawnPlan): Promise<Entry[]> {
     let problem = `it is too large for ${plan.resolvedModel}`;
     try {
       const history = withoutOpenStep(await this.transcripts.context(requester, AbortSignal.timeout(LOAD_TIMEOUT_MS)));

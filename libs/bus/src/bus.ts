@@ -1,36 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect, ErrorCode, Events, NatsError, type ConnectionOptions, type Msg, type NatsConnection } from 'nats';
-import type { Subscription } from 'nats';
+import { connect, Events, type ConnectionOptions, type Msg, type NatsConnection, type Subscription } from 'nats';
 import type { Logger } from 'pino';
 import type { NatsSettings } from '#config';
 import { connectionOptions } from './connection-options.js';
+import { Requests } from './requests.js';
 
 const RETRY_MS = 250;
-
-export class RequestFailed extends Error {
-  override readonly name = 'RequestFailed';
-
-  constructor(readonly reason: 'no-responder' | 'timeout' | 'too-large' | 'disconnected' | 'unreadable') {
-    super(
-      {
-        'no-responder': 'nobody is listening',
-        timeout: 'no answer came in time',
-        'too-large': 'the message is too large for NATS',
-        disconnected: 'NATS cannot be reached',
-        unreadable: 'the answer is not JSON',
-      }[reason],
-    );
-  }
-}
-
-const REASONS: Record<string, RequestFailed['reason']> = {
-  [ErrorCode.NoResponders]: 'no-responder',
-  [ErrorCode.Timeout]: 'timeout',
-  [ErrorCode.MaxPayloadExceeded]: 'too-large',
-};
-
-const reasonOf = (error: unknown): RequestFailed['reason'] =>
-  error instanceof NatsError ? (REASONS[error.code] ?? 'disconnected') : 'unreadable';
 
 /** A small buffer comes from Node's pool, which the client's own encoder does not use. */
 export const encode = (message: unknown): Buffer => Buffer.from(JSON.stringify(message));
@@ -47,7 +22,8 @@ export class Bus {
   readonly replicas: number;
   private readonly options: ConnectionOptions;
   private readonly listeners = new Set<Listener>();
-  private readonly outage = new Set<(failure: RequestFailed) => void>();
+  private readonly outage = new Set<() => void>();
+  private readonly requests = new Requests();
   private unsent: (() => void)[] = [];
   private current?: NatsConnection;
   private connected = false;
@@ -59,6 +35,8 @@ export class Bus {
   ) {
     this.options = connectionOptions(settings);
     this.replicas = settings.replicas;
+    this.subscribe(this.requests.pattern, (answer) => this.requests.hear(answer));
+    this.onOutage(() => this.requests.failAll());
     void this.stayConnected();
   }
 
@@ -81,19 +59,11 @@ export class Bus {
     if (this.unsent.push(send) === 1) setImmediate(() => this.sendGathered());
   }
 
-  /** Fails as soon as the connection is lost, since the answer is lost with it. */
+  /** Rejects with a `RequestFailed`. */
   request(subject: string, message: object, timeoutMs: number): Promise<unknown> {
-    const payload = encode(message);
     return new Promise((resolve, reject) => {
-      this.gather(() => {
-        if (!this.connection) return reject(new RequestFailed('disconnected'));
-        this.outage.add(reject);
-        this.connection
-          .request(subject, payload, { timeout: timeoutMs })
-          .then((answer) => resolve(answer.data.length > 0 ? JSON.parse(answer.string()) : undefined))
-          .catch((error: unknown) => reject(new RequestFailed(reasonOf(error))))
-          .finally(() => this.outage.delete(reject));
-      });
+      const request = { subject, payload: encode(message), timeoutMs, resolve, reject };
+      this.gather(() => this.requests.send(request, this.connection));
     });
   }
 
@@ -182,6 +152,6 @@ export class Bus {
     this.connected = connected;
     if (connected) return this.logger.info('Connected to NATS');
     if (!this.closed) this.logger.warn('Lost the connection to NATS; reconnecting');
-    for (const fail of this.outage) fail(new RequestFailed('disconnected'));
+    for (const listener of this.outage) listener();
   }
 }

@@ -3,3 +3,4 @@ export * from './bus-server.js';
 export * from './connection-options.js';
 export * from './inspect.js';
 export * from './message-context.js';
+export { RequestFailed } from './requests.js';

@@ -32,6 +32,8 @@ export class SpawnMessage {
   @IsString() requesterKey!: string;
   @IsObject() arguments!: Record<string, unknown>;
   @IsOptional() @IsString() token?: string;
+  /** The session as that turn has it from the store, which spares the gateway a read. */
+  @IsOptional() @IsObject() requester?: object;
   @IsOptional() @IsNested(RouteMessage) route?: Route;
   @IsOptional() @IsBoolean() cron?: boolean;
   @IsOptional() @IsString() trace?: string;

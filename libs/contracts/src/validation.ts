@@ -4,6 +4,7 @@ import {
   ValidateBy,
   ValidateNested,
   validateSync,
+  ValidationTypes,
   type ValidationArguments,
   type ValidationError,
 } from 'class-validator';
@@ -35,26 +36,55 @@ export function IsNested(type: MessageClass): PropertyDecorator {
   return (target, property) => decorators.forEach((decorate) => decorate(target, property));
 }
 
-/** A class's field names, each with its own class if it is a nested message. */
-type Fields = Map<string, MessageClass | undefined>;
-const knownFields = new Map<MessageClass, Fields>();
+type Check = (value: unknown, message: object) => unknown;
 
-function fieldsOf(type: MessageClass): Fields {
-  let fields = knownFields.get(type);
-  if (!fields) {
-    knownFields.set(type, (fields = new Map() as Fields));
-    for (const rule of getMetadataStorage().getTargetValidationMetadatas(type, '', true, false)) {
-      const nested = rule.name === 'isNested' ? (rule.constraints[0] as MessageClass) : undefined;
-      fields.set(rule.propertyName, nested ?? fields.get(rule.propertyName));
+interface Field {
+  /** Its own class, if it is a nested message. */
+  nested?: MessageClass;
+  /** The checks apply only where all the conditions hold. */
+  conditions: Check[];
+  checks: Check[];
+}
+
+const knownFields = new Map<MessageClass, Map<string, Field>>();
+
+function fieldsOf(type: MessageClass): Map<string, Field> {
+  const known = knownFields.get(type);
+  if (known) return known;
+  const [storage, fields] = [getMetadataStorage(), new Map<string, Field>()];
+  for (const rule of storage.getTargetValidationMetadatas(type, '', true, false)) {
+    const { propertyName: property, constraints } = rule;
+    const field = fields.get(property) ?? { conditions: [], checks: [] };
+    fields.set(property, field);
+    if (rule.name === 'isNested') field.nested = constraints[0] as MessageClass;
+    if (rule.type === ValidationTypes.CONDITIONAL_VALIDATION) {
+      field.conditions.push((value, message) => (constraints[0] as Check)(message, value as object));
+    }
+    for (const { instance } of storage.getTargetValidatorConstraints(rule.constraintCls)) {
+      field.checks.push((value, object) =>
+        instance.validate(value, { value, object, property, constraints, targetName: type.name }),
+      );
     }
   }
+  knownFields.set(type, fields);
   return fields;
+}
+
+/** Applies the class's own validators. `validateSync` costs ten times as much, and is left to word the problems. */
+function isValid(type: MessageClass, message: object): boolean {
+  for (const [name, { nested, conditions, checks }] of fieldsOf(type)) {
+    const value: unknown = Reflect.get(message, name);
+    if (!conditions.every((holds) => holds(value, message))) continue;
+    if (!checks.every((passes) => passes(value, message) === true)) return false;
+    if (nested && !isValid(nested, value as object)) return false;
+  }
+  return true;
 }
 
 /** Copies only declared fields, so an unknown one is never walked. `null` is how many languages write "absent". */
 function instantiate<T extends object>(type: MessageClass<T>, payload: object): T {
   const message = new type();
-  for (const [field, nested] of fieldsOf(type)) {
+  for (const [field, { nested }] of fieldsOf(type)) {
     const value: unknown = Reflect.get(payload, field);
     if (value === undefined || value === null) continue;
     Reflect.set(message, field, nested && isObject(value) ? instantiate(nested, value) : value);
@@ -73,7 +103,7 @@ function problemsOf(errors: ValidationError[], parent = ''): string[] {
 export function parseMessage<T extends object>(type: MessageClass<T>, payload: unknown): T {
   if (!isObject(payload)) throw new InvalidMessage('The message must be a JSON object.');
   const message = instantiate(type, payload);
-  const errors = validateSync(message, { stopAtFirstError: true });
+  const errors = isValid(type, message) ? [] : validateSync(message, { stopAtFirstError: true });
   if (errors.length > 0) throw new InvalidMessage(`${problemsOf(errors).join('; ')}.`);
   return message;
 }

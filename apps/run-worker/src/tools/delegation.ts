@@ -38,14 +38,9 @@ export const sessionsSpawn: ToolTemplate<SessionContext> = {
     parameters: SPAWN_PARAMETERS,
     repeatable: true,
     async run(args, { callId, signal }) {
-      const { sessionKey: requesterKey, token } = context.lease;
-      return json(
-        await askGateway(
-          context,
-          { requestId: callId, requesterKey, token, arguments: args, trace: currentTrace() },
-          signal,
-        ),
-      );
+      const { session: requester, lease } = context;
+      const turn = { requesterKey: lease.sessionKey, token: lease.token, requester, trace: currentTrace() };
+      return json(await askGateway(context, { requestId: callId, arguments: args, ...turn }, signal));
     },
   }),
 };

@@ -41,6 +41,7 @@ end
 
 -- Unsent deliveries while sends are failing, plus those that ran out of retries.
 function Deliveries.backlog(account)
+  if call('SISMEMBER', Keys.troubledAccounts, account) == 0 then return 0 end
   local isFailing = call('EXISTS', Keys.ofAccount('failing', account)) == 1
   return (isFailing and call('SCARD', Keys.ofAccount('unsent', account)) or 0)
     + call('SCARD', Keys.ofAccount('exhausted', account))
@@ -57,8 +58,11 @@ end
 function Deliveries.withdraw(delivery)
   local account, routeKey = Keys.account(delivery.route), Keys.route(delivery.route)
   call('ZREM', Keys.deliveriesIn(delivery.state), delivery.id)
-  for _, kind in ipairs({ 'unsent', 'failing', 'exhausted' }) do call('SREM', Keys.ofAccount(kind, account), delivery.id) end
-  if delivery.error and Deliveries.backlog(account) == 0 then call('SREM', Keys.troubledAccounts, account) end
+  call('SREM', Keys.ofAccount('unsent', account), delivery.id)
+  if delivery.error then
+    for _, trouble in ipairs({ 'failing', 'exhausted' }) do call('SREM', Keys.ofAccount(trouble, account), delivery.id) end
+    if Deliveries.backlog(account) == 0 then call('SREM', Keys.troubledAccounts, account) end
+  end
   if delivery.state ~= 'pending' then return end
   local wasHead = Deliveries.head(routeKey) == delivery
   call('LREM', Keys.routeQueue(routeKey), 1, delivery.id)

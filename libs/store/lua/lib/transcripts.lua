@@ -1,6 +1,6 @@
 -- Positions count a session's entries from 0. Redis holds those from `base` on, the file those below `written` (in
 -- `bytes` bytes), and a model reads those from `start` on.
-local FLUSH_DELAY = 200
+local FLUSH_PERIOD = 250
 local PUSH_BATCH = 500
 
 function Transcripts.get(id)
@@ -65,8 +65,9 @@ function Transcripts.restore(transcript, entries)
   Transcripts.save(transcript)
 end
 
+-- All that end within one period are written together, which is cheaper than one by one.
 function Transcripts.flushSoon(id)
-  Timers.ensure('flush', id, now + FLUSH_DELAY)
+  Timers.ensure('flush', id, now - now % FLUSH_PERIOD + FLUSH_PERIOD)
 end
 
 -- The archiver writes what is left, renames the file, and frees the entries.
