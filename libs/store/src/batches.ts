@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { replyCode } from './connection.js';
-import type { Library, ScriptKind, ScriptName } from './library.js';
+import { SCRIPT_KINDS, type Library, type ScriptKind, type ScriptName } from './library.js';
 import type { Effects } from './outbox.js';
+import type { RunRecord } from './records.js';
 
 const PASSING_FAULTS = new Set<string | undefined>(['OOM', 'BUSY', 'LOADING', 'MISCONF', 'NOREPLICAS', 'MASTERDOWN']);
 const RETRY_MS = 250;
-const MAX_CALLS = 32;
+// Small enough that Redis works on one batch while this process makes the next.
+const MAX_CALLS = 10;
 
 /** Nothing was stored, and the same request may succeed later. */
 export class StoreUnavailable extends Error {
@@ -14,10 +16,12 @@ export class StoreUnavailable extends Error {
   readonly statusCode = 503;
 }
 
-export interface ScriptReply extends Effects {
+/** What `lua/lib/script.lua` says of each script. */
+interface Header extends Pick<Effects, 'messages'> {
   result?: unknown;
   error?: string;
   attached?: number;
+  runs?: number;
 }
 
 export interface Call {
@@ -25,13 +29,21 @@ export interface Call {
   /** As JSON. */
   args: string;
   entries: string[];
-  resolve(reply: ScriptReply, attachments: string[]): void;
+  resolve(result: unknown, attachments: string[], effects: Effects): void;
   reject(error: unknown): void;
+}
+
+/** Takes the call's part from the start of `texts`. */
+function answer(call: Call, texts: string[]): void {
+  const { result, messages, error, attached = 0, runs = 0 } = JSON.parse(texts.shift() ?? '') as Header;
+  const attachments = texts.splice(0, attached);
+  if (error !== undefined) return call.reject(new Error(error));
+  call.resolve(result, attachments, { messages, runs: texts.splice(0, runs).map((text) => JSON.parse(text) as RunRecord) });
 }
 
 /** Sends the calls of one turn of the event loop together: one command, one sync of Redis's log, one reply. */
 export class Batches {
-  private waiting?: Map<ScriptKind, Call[]>;
+  private readonly waiting: Call[] = [];
   private loading?: Promise<unknown>;
 
   constructor(
@@ -42,21 +54,18 @@ export class Batches {
   ) {}
 
   add(call: Call): void {
-    if (!this.waiting) setImmediate(() => this.sendWaiting());
-    this.waiting ??= new Map();
-    const kind = call.script.slice(0, call.script.indexOf('/')) as ScriptKind;
-    const calls = this.waiting.get(kind);
-    if (calls) calls.push(call);
-    else this.waiting.set(kind, [call]);
+    const count = this.waiting.push(call);
+    if (count === MAX_CALLS) this.sendWaiting();
+    else if (count === 1) setImmediate(() => this.sendWaiting());
   }
 
   private sendWaiting(): void {
-    const { waiting = [] } = this;
-    this.waiting = undefined;
+    const waiting = this.waiting.splice(0);
     const socket = this.redis.stream as Redis['stream'] | undefined;
     socket?.cork();
-    for (const [kind, calls] of waiting) {
-      while (calls.length > 0) void this.settle(kind, calls.splice(0, MAX_CALLS));
+    for (const kind of SCRIPT_KINDS) {
+      const calls = waiting.filter(({ script }) => script.startsWith(kind));
+      if (calls.length > 0) void this.settle(kind, calls);
     }
     socket?.uncork();
   }
@@ -64,15 +73,9 @@ export class Batches {
   /** Redis leaves the end of a batch that has taken long, and that is sent again. */
   private async settle(kind: ScriptKind, calls: Call[]): Promise<void> {
     try {
-      while (calls.length > 0) {
+      while (calls[0]) {
         const texts = await this.persist(kind, calls);
-        let next = 1;
-        for (const reply of JSON.parse(texts[0]) as ScriptReply[]) {
-          const attachments = texts.slice(next, (next += reply.attached ?? 0));
-          if (reply.error === undefined) calls[0]?.resolve(reply, attachments);
-          else calls[0]?.reject(new Error(reply.error));
-          calls.shift();
-        }
+        for (; calls[0] && texts.length > 0; calls.shift()) answer(calls[0], texts);
       }
     } catch (error) {
       for (const call of calls) call.reject(error);
@@ -80,7 +83,7 @@ export class Batches {
   }
 
   /** Accepted work waits out a passing fault. New work is refused, so that its sender keeps it. */
-  private async persist(kind: ScriptKind, calls: Call[]): Promise<[string, ...string[]]> {
+  private async persist(kind: ScriptKind, calls: Call[]): Promise<string[]> {
     const values = [`${this.library.name}_${kind}`, '0', this.limits];
     for (const { script, args, entries } of calls) {
       values.push(script, args, String(entries.length));
@@ -88,7 +91,7 @@ export class Batches {
     }
     for (;;) {
       try {
-        return (await this.evaluate(values)) as [string, ...string[]];
+        return (await this.evaluate(values)) as string[];
       } catch (error) {
         const code = replyCode(error);
         if (!PASSING_FAULTS.has(code)) throw error;

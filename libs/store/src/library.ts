@@ -10,6 +10,7 @@ import { fileURLToPath } from 'node:url';
 const FLAGS = { admissions: '{}', transitions: "{ 'allow-oom' }", queries: "{ 'no-writes' }" };
 
 export type ScriptKind = keyof typeof FLAGS;
+export const SCRIPT_KINDS = Object.keys(FLAGS) as ScriptKind[];
 export type ScriptName = `${ScriptKind}/${string}`;
 
 export interface Library {
@@ -36,8 +37,7 @@ const namesIn = (folder: string): string[] =>
 export function assembleLibrary(): Library {
   const shared = namesIn('lib').flatMap((part) => (part === FRAME ? [] : `do\n${read(part)}end`));
   const frame = read(FRAME).replace(/^-- @lib$/m, () => shared.join('\n'));
-  const scripts = Object.keys(FLAGS)
-    .flatMap(namesIn)
+  const scripts = SCRIPT_KINDS.flatMap(namesIn)
     .map((script) => `scripts['${script}'] = function()\n${read(script)}end`);
   const body = [frame, ...scripts].join('\n');
 

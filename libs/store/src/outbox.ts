@@ -10,7 +10,7 @@ type OutboxMessage = { id: string; sessionKey: string } & (
 export interface Effects {
   messages?: OutboxMessage[];
   /** The runs whose state it changed. */
-  runs?: RunRecord[];
+  runs: RunRecord[];
 }
 
 export function addressed(

@@ -121,13 +121,15 @@ export class RunStore {
   }
 
   async get(runId: string): Promise<FoundRun | undefined> {
-    type Result = { run: RunRecord; recipient?: Stored<SessionBrief>; binding?: Binding } | undefined;
+    type Result = { recipient?: Stored<SessionBrief>; binding?: Binding } | undefined;
     const { result, attachments } = await this.scripts.runWithAttachments<Result>('queries/read-run', { runId });
     if (!result) return undefined;
-    const { run, recipient, binding } = result;
+    const { recipient, binding } = result;
+    const [record = '', text = null] = attachments;
+    const run = JSON.parse(record) as RunRecord;
     const path = transcriptPath(this.dataDir, run.agentId, run.sessionId);
     return {
-      run: Object.assign(summaryOf(run), { result: attachments[0] ?? null, transcriptPath: path }),
+      run: Object.assign(summaryOf(run), { result: text, transcriptPath: path }),
       cleanup: run.cleanup,
       route: run.route,
       private: run.private === true,

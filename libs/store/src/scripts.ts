@@ -62,9 +62,9 @@ export class Scripts {
         script,
         args: encode(trace ? { trace, ...args } : args),
         entries: entries.map(lineOf),
-        resolve: (reply, attachments) => {
-          this.onEffects(reply);
-          resolve(answerOf(reply.result, attachments));
+        resolve: (result, attachments, effects) => {
+          this.onEffects(effects);
+          resolve(answerOf(result, attachments));
         },
         reject,
       });

@@ -44,7 +44,7 @@ export class Store {
     const limits = limitsOf(config);
     this.redis = connectRedis(options.redis);
     this.logConnection(logger);
-    const scripts = new Scripts(this.redis, limits, options.currentTrace, ({ messages = [], runs = [] }) => {
+    const scripts = new Scripts(this.redis, limits, options.currentTrace, ({ messages = [], runs }) => {
       for (const message of messages) options.publish(...addressed(message));
       for (const run of runs) options.onRunChange(summaryOf(run));
     });

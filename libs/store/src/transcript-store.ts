@@ -45,16 +45,17 @@ export class TranscriptStore {
     sessionId: string,
     range: { limit: number; unwritten?: true; before?: number; offset?: number },
   ): Promise<HeldLines | undefined> {
-    type Result = Omit<HeldLines, 'lines'> | undefined;
+    type Result = Pick<HeldLines, 'length' | 'last'> | undefined;
     const reply = await this.scripts.runWithAttachments<Result>('queries/read-entries', { sessionId, ...range });
-    return reply.result && { lines: reply.attachments, ...reply.result };
+    const [record = '', ...lines] = reply.attachments;
+    return reply.result && { transcript: JSON.parse(record) as Transcript, lines, ...reply.result };
   }
 
-  /** Gives the transcript as it stands, also if another archiver got there first. */
+  /** True once the file is renamed, also if another archiver got there first. */
   commitFlush(
     id: string,
     flush: { from: number; written: number; bytes: number; renamed?: boolean },
-  ): Promise<Transcript | undefined> {
+  ): Promise<true | undefined> {
     return this.scripts.run('transitions/commit-flush', { id, ...flush });
   }
 

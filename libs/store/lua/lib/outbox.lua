@@ -1,9 +1,14 @@
 -- A row stays from the transition that makes work to the one that picks it up. Meanwhile the relay repeats its message,
 -- which covers a caller that died before publishing as well as a NATS that lost what was published.
 
+local function publish(message)
+  messages = messages or {}
+  messages[#messages + 1] = message
+end
+
 function Outbox.send(kind, id, sessionKey, pool)
   Outbox.postpone(kind, id, now + limits.republishMs)
-  report('messages', { kind = kind, id = id, sessionKey = sessionKey, pool = pool })
+  publish({ kind = kind, id = id, sessionKey = sessionKey, pool = pool })
 end
 
 function Outbox.postpone(kind, id, due)
@@ -20,5 +25,5 @@ end
 
 -- Has no row: a worker that misses it learns the same when it renews its leases.
 function Outbox.interrupt(session, reason)
-  report('messages', { kind = reason, id = session.turn.token, sessionKey = session.key })
+  publish({ kind = reason, id = session.turn.token, sessionKey = session.key })
 end

@@ -17,7 +17,10 @@ function Runs.setState(run, state)
   run.state = state
   if #run.timeline == TIMELINE_LENGTH then table.remove(run.timeline, 1) end
   table.insert(run.timeline, { state = state, at = now })
-  report('runs', Records.quote(Runs.save(run)))
+  changedRuns = changedRuns or {}
+  if not changedRuns[run] then table.insert(changedRuns, run) end
+  changedRuns[run] = true
+  Runs.save(run)
 end
 
 -- The route of the message that is behind a request: the one given, else that of the requester's turn or latest use.

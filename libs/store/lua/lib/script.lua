@@ -5,70 +5,80 @@
 --
 -- In:  the caller's limits as JSON; then for each script its name, its arguments as JSON, a count, and that many
 --      transcript entries. Any script may have `args.trace`, which stays with the work that it makes.
--- Out: a JSON list with a reply for each script that ran; then their attachments. A reply has the result, the messages to
---      publish, the runs that changed and the number of its attachments, or else an error.
+-- Out: for each script that ran, JSON with its `result` and the `messages` to publish, or else its `error`; then as
+--      many texts as that says are `attached`; then the records of as many `runs`, whose states it changed.
 local DAY = 24 * 60 * 60 * 1000
 local KEEP_ENDED = 7 * DAY
 -- A batch that has touched this many records leaves its other scripts to the next, so Redis is never blocked for long.
 local RECORDS_PER_BATCH = 100
+local VALUES_PER_CALL = 500
 
 local Announces, Archive, Bindings, Deliveries, Inbox, Keys, Lanes, Once = {}, {}, {}, {}, {}, {}, {}, {}
 local Outbox, Pools, Records, Runs, Sequence, Sessions, Stops, Timers = {}, {}, {}, {}, {}, {}, {}, {}
 local Transcripts, Turns, Waits, scripts = {}, {}, {}, {}
 
 -- Set anew for each batch. `memo` holds, by key, what the batch has learnt and need not ask again.
-local call, limits, limitsText, clock, now, memo, attachments
+local call, limits, limitsText, clock, now, memo, output
 -- Set anew for each script.
-local args, givenEntries, reply
-
-local function report(list, value)
-  reply[list] = reply[list] or {}
-  table.insert(reply[list], value)
-end
+local args, givenEntries, messages, changedRuns
 
 -- Large texts travel beside the JSON, so that they are not encoded twice.
 local function attach(texts)
-  for _, text in ipairs(texts) do attachments[#attachments + 1] = text end
-  reply.attached = (reply.attached or 0) + #texts
+  for _, text in ipairs(texts) do output[#output + 1] = text end
+end
+
+-- For a list that may be longer than Lua can pass in one call. Gives the last answer.
+local function callInParts(command, key, values)
+  local answer
+  for first = 1, #values, VALUES_PER_CALL do
+    local last = math.min(first + VALUES_PER_CALL - 1, #values)
+    answer = key and call(command, key, unpack(values, first, last)) or call(command, unpack(values, first, last))
+  end
+  return answer
 end
 
 -- @lib
 
-local function runScript(name, argsText)
-  args = cjson.decode(argsText)
-  reply.result = scripts[name]()
+local function runScript(name, argsText, place)
+  args, messages, changedRuns = cjson.decode(argsText), nil, nil
+  local result = scripts[name]()
   Lanes.admit()
-  Records.commit()
-  return Records.unquote(cjson.encode(reply))
+  local attached = #output - place
+  for _, run in ipairs(changedRuns or {}) do output[#output + 1] = Records.textOf(run) end
+  return cjson.encode({
+    result = result, messages = messages, attached = attached > 0 and attached or nil, runs = changedRuns and #changedRuns,
+  })
 end
 
 -- A script that fails takes no other with it.
-local function replyOf(name, argsText)
-  reply = {}
-  local hasRun, outcome = pcall(runScript, name, argsText)
-  if hasRun then return outcome end
-  Records.rollBack()
-  memo = {}
-  return cjson.encode({ error = type(outcome) == 'table' and outcome.err or outcome, attached = reply.attached })
+local function answer(name, argsText)
+  local place = #output + 1
+  output[place] = false
+  local hasRun, outcome = pcall(runScript, name, argsText, place)
+  if not hasRun then
+    memo = {}
+    Records.forgetUnsaved()
+    outcome = cjson.encode({ error = type(outcome) == 'table' and outcome.err or outcome, attached = #output - place })
+  end
+  output[place] = outcome
 end
 
 local function runBatch(_, values)
-  call, memo, attachments = redis.call, {}, { false }
+  call, memo, output = redis.call, {}, {}
   if values[1] ~= limitsText then limits, limitsText = cjson.decode(values[1]), values[1] end
   clock = call('TIME')
   now = clock[1] * 1000 + math.floor(clock[2] / 1000)
   Records.begin()
 
-  local replies, at = {}, 2
+  local at = 2
   while values[at] and Records.count() < RECORDS_PER_BATCH do
+    local name, argsText, count = values[at], values[at + 1], tonumber(values[at + 2])
     givenEntries = {}
-    for i = 1, values[at + 2] do givenEntries[i] = values[at + 2 + i] end
-    local name, argsText = values[at], values[at + 1]
-    at = at + 3 + #givenEntries
-    replies[#replies + 1] = replyOf(name, argsText)
+    for i = 1, count do givenEntries[i] = values[at + 2 + i] end
+    at = at + 3 + count
+    answer(name, argsText)
   end
 
   Records.flush()
-  attachments[1] = '[' .. table.concat(replies, ',') .. ']'
-  return attachments
+  return output
 end

@@ -1,7 +1,6 @@
 -- Positions count a session's entries from 0. Redis holds those from `base` on, the file those below `written` (in
 -- `bytes` bytes), and a model reads those from `start` on.
 local FLUSH_PERIOD = 250
-local PUSH_BATCH = 500
 
 function Transcripts.get(id)
   return Records.get(Keys.transcript(id))
@@ -25,9 +24,7 @@ end
 
 function Transcripts.append(id, entries)
   local key = Keys.entries(id)
-  for first = 1, #entries, PUSH_BATCH do
-    memo[key] = call('RPUSH', key, unpack(entries, first, math.min(first + PUSH_BATCH - 1, #entries)))
-  end
+  memo[key] = callInParts('RPUSH', key, entries) or memo[key]
 end
 
 -- The entries that Redis holds from position `first` up to, but not including, `last`.

@@ -9,7 +9,7 @@ for _, id in ipairs(ids) do
   local run = Runs.get(id)
   if run and run.sequence > (session.resetAt or 0) then
     local child = Sessions.get(run.sessionKey)
-    table.insert(children, { run = Records.quote(run), binding = child and Bindings.of(child) })
+    table.insert(children, { run = run, binding = child and Bindings.of(child) })
   end
 end
 return children

@@ -2,6 +2,6 @@
 local jobs = {}
 for _, id in ipairs(args.id and { args.id } or call('SMEMBERS', Keys.jobsOf(args.sessionKey))) do
   local job = Records.get(Keys.job(id))
-  jobs[#jobs + 1] = job and { job = Records.quote(job), isDue = job.dueAt <= now }
+  jobs[#jobs + 1] = job and { job = job, isDue = job.dueAt <= now }
 end
 return jobs

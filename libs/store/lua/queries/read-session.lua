@@ -3,8 +3,8 @@ local session = Sessions.get(args.sessionKey)
 if not session then return nil end
 
 return {
-  session = Records.quote(session),
-  run = Records.quote(Runs.get(session.runId)),
+  session = session,
+  run = Runs.get(session.runId),
   busy = session.turn ~= nil or next(session.owed) ~= nil or call('EXISTS', Keys.descendants(session.key)) == 1,
   unsent = session.route and call('LLEN', Keys.routeQueue(Keys.route(session.route))) or 0,
 }

@@ -8,4 +8,4 @@ if not isMine and (args.renewing or (delivery.notBefore or 0) > now) then return
 delivery.token, delivery.notBefore = args.token, now + limits.leaseMs
 Outbox.postpone('deliver', args.routeKey, delivery.notBefore)
 if not args.renewing then attach({ call('GET', Keys.deliveryText(delivery.id)) }) end
-return Records.quote(Deliveries.save(delivery))
+return Deliveries.save(delivery)

@@ -40,7 +40,7 @@ if turn.token ~= args.token then
 end
 
 local children = {}
-for id in pairs(session.children) do children[#children + 1] = Records.quote(Runs.get(id)) end
+for id in pairs(session.children) do children[#children + 1] = Runs.get(id) end
 return {
   session = Sessions.brief(session),
   runId = run and run.id,

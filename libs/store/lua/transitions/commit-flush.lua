@@ -1,8 +1,8 @@
 -- Records that a transcript's file has grown or been renamed, and frees what Redis need not hold any more.
--- args: id, from (the position at which the write began), written, bytes, renamed?. Gives the transcript.
+-- args: id, from (the position at which the write began), written, bytes, renamed?. Gives whether the file has been renamed.
 local transcript = Transcripts.get(args.id)
 if not transcript then return Timers.clear('flush', args.id) end
-if transcript.written ~= args.from or transcript.renamed then return transcript end
+if transcript.written ~= args.from or transcript.renamed then return transcript.renamed end
 
 transcript.written, transcript.bytes = args.written, args.bytes
 Transcripts.dropBelow(transcript, math.min(transcript.start, transcript.written))
@@ -17,4 +17,4 @@ else
   Timers.clear('flush', args.id)
   Timers.set('unload', args.id, now + limits.unloadMs)
 end
-return Records.quote(Transcripts.save(transcript))
+return Transcripts.save(transcript).renamed
