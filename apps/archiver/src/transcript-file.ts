@@ -1,13 +1,18 @@
 // A transcript's file. The store knows how many bytes of it count; anything after them is a write that was cut short.
-import { constants } from 'node:fs';
+import { constants, writeFile } from 'node:fs';
 import { access, mkdir, open, rename, rm, type FileHandle } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { promisify } from 'node:util';
 import { transcriptPath } from '#contracts';
 import type { Transcript } from '#store';
 
 const BLOCK_BYTES = 256 * 1024;
 const NEWLINE = 0x0a;
 const WRITE_THROUGH = constants.O_WRONLY | constants.O_DSYNC;
+// Node takes flags as a number here too, though its types do not say so. It cuts nothing that a quicker writer has added.
+const CREATE = (WRITE_THROUGH | constants.O_CREAT) as unknown as string;
+
+const writeWhole = promisify(writeFile);
 
 const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
 
@@ -37,14 +42,13 @@ export class TranscriptFile {
    */
   async append(lines: string[], isOvertaken: () => Promise<boolean>): Promise<number | undefined> {
     const data = Buffer.from(`${lines.join('\n')}\n`);
-    const isNew = this.transcript.bytes === 0 && !this.archivedPath;
-    const existing = isNew ? undefined : await this.openExisting(WRITE_THROUGH);
-    if (!existing && this.transcript.bytes > 0 && (await isOvertaken())) return undefined;
-    const file = existing ?? (await this.create());
+    const { bytes } = this.transcript;
+    const isNew = bytes === 0 && !this.archivedPath;
+    const file = isNew ? undefined : await this.openExisting(WRITE_THROUGH);
+    if (!file) return bytes > 0 && (await isOvertaken()) ? undefined : this.create(data);
     try {
-      const { bytes } = this.transcript;
-      // If somebody has removed or cut the file, what is new still goes on from its end.
-      const offset = bytes === 0 ? 0 : Math.min(bytes, (await file.stat()).size);
+      // If somebody has cut the file, what is new still goes on from its end.
+      const offset = Math.min(bytes, (await file.stat()).size);
       for (let done = 0; done < data.length;) {
         done += (await file.write(data, done, data.length - done, offset + done)).bytesWritten;
       }
@@ -97,12 +101,14 @@ export class TranscriptFile {
     return undefined;
   }
 
-  private create(): Promise<FileHandle> {
-    const create = (): Promise<FileHandle> => open(this.path, WRITE_THROUGH | constants.O_CREAT, 0o600);
-    return create().catch(async (error: unknown) => {
+  /** Most transcripts are written once, and this way costs half as much as one with a file handle. */
+  private async create(data: Buffer): Promise<number> {
+    const write = (): Promise<void> => writeWhole(this.path, data, { flag: CREATE, mode: 0o600 });
+    await write().catch(async (error: unknown) => {
       if (!isMissing(error)) throw error;
       await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
-      return create();
+      return write();
     });
+    return data.length;
   }
 }

@@ -8,11 +8,11 @@ type Endpoint = Awaited<ReturnType<typeof endpointOf>>;
 
 const ANSWER_LIMIT_MS = 10_000;
 
-function probeUrl({ provider }: ModelSettings, { address, host, basePath, search }: Endpoint): string {
+function probeUrl({ provider }: ModelSettings, { origin, host, basePath, search }: Endpoint): string {
   // OpenRouter lists its models to anyone.
   const isOpenRouter = provider.id === 'openrouter' || host === 'openrouter.ai';
   const path = isOpenRouter && provider.api !== 'anthropic-messages' ? '/key' : '/models';
-  return `${address.protocol}//${host}${basePath}${path}${search}`;
+  return origin + basePath + path + search;
 }
 
 /** A provider's own words are left out, since they may quote the key. */

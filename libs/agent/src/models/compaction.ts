@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Entry, SummaryEntry } from '#contracts';
 import { runtimeBlock } from '#domain';
-import { fixedTextOf, liveEntries, roomOf } from './context-window.js';
+import { liveEntries, roomOf } from './context-window.js';
 import type { Room } from './context-window.js';
 import type { CallModel, ModelRequest } from './model.js';
 import { summarise } from './summarise.js';
@@ -25,7 +25,7 @@ export function needsCompaction(request: ModelRequest): boolean {
   if (!model || entries.at(-1)?.role === 'summary') return false;
   // The demo has no real window, and cannot go on from a summary in the middle of its work.
   if (model.provider.api === 'demo' && entries.at(-1)?.role === 'tool') return false;
-  const room = roomOf(model, fixedTextOf(request));
+  const room = roomOf(model, request);
   // Some servers silently drop what does not fit and count only the rest, so our own estimate always has a say.
   if (liveTokens(entries, room) > room.history) return true;
 
@@ -38,10 +38,9 @@ export function needsCompaction(request: ModelRequest): boolean {
 /** The entry to append to `request.entries`. Throws a `ModelError` if no model can write the summary. */
 export async function compact(request: ModelRequest, call: CallModel): Promise<SummaryEntry> {
   const { entries } = request;
-  const fixedText = fixedTextOf(request);
   // If the primary model has room, a provider has refused the prompt, and that may have been a smaller fallback.
   const models = needsCompaction(request) ? request.models.slice(0, 1) : request.models;
-  const rooms = models.map((model) => roomOf(model, fixedText));
+  const rooms = models.map((model) => roomOf(model, request));
   const room = rooms.reduce((smallest, each) => (each.history < smallest.history ? each : smallest));
   const { summary, live } = liveEntries(entries);
   const earlier = splitSummary(summary?.text ?? '');

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { ModelSettings } from '#config';
 import type { Entry, SummaryEntry } from '#contracts';
 import type { ModelRequest } from './model.js';
@@ -10,6 +11,8 @@ const PROMPT_SHARE = 0.8;
 const LEAST_HISTORY_SHARE = 0.2;
 const ENTRY_SHARE = 0.6;
 
+type FixedPart = Pick<ModelRequest, 'system' | 'tools'>;
+
 /** How a model's context window is divided, in tokens. */
 export interface Room {
   /** Taken by the system prompt and the tools. */
@@ -19,16 +22,21 @@ export interface Room {
   entry: number;
 }
 
-export function roomOf({ contextWindow }: ModelSettings, fixedText: string): Room {
-  const fixed = tokensOfText(fixedText);
+const summaryOfTool = perTool(({ name, description, parameters }) => {
+  const text = `\n${name}\n${description}\n${JSON.stringify(parameters)}`;
+  return { tokens: tokensOfText(text), digest: hash('sha256', text, 'base64url').slice(0, 12) };
+});
+
+export function roomOf({ contextWindow }: ModelSettings, { system, tools }: FixedPart): Room {
+  const fixed = tokensOfText(system) + sum(tools, (tool) => summaryOfTool(tool).tokens);
   const history = Math.floor(Math.max(contextWindow * PROMPT_SHARE - fixed, contextWindow * LEAST_HISTORY_SHARE));
   return { fixed, history, entry: Math.floor(history * ENTRY_SHARE) };
 }
 
-const textOfTool = perTool(({ name, description, parameters }) => `\n${name}\n${description}\n${JSON.stringify(parameters)}`);
-
-export function fixedTextOf({ system, tools }: Pick<ModelRequest, 'system' | 'tools'>): string {
-  return system + tools.map(textOfTool).join('');
+/** A short name for all that comes before the history in a prompt. */
+export function prefixOf({ system, tools }: FixedPart, settings: unknown[]): string {
+  const digests = tools.map((tool) => summaryOfTool(tool).digest).join();
+  return hash('sha256', JSON.stringify(settings) + digests + system, 'base64url').slice(0, 16);
 }
 
 /** The latest summary, and the entries that it does not stand for. */

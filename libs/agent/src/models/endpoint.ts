@@ -1,6 +1,4 @@
-import type { RequestOptions } from 'node:http';
 import { unescape } from 'node:querystring';
-import { urlToHttpOptions } from 'node:url';
 import { ConfigError } from '#config';
 import type { ModelSettings, ProviderSettings } from '#config';
 import { Failure } from './failure.js';
@@ -8,7 +6,7 @@ import type { ModelRequest } from './model.js';
 
 /** Where a model is called, and with which credentials. */
 export interface Endpoint {
-  address: Pick<RequestOptions, 'protocol' | 'hostname' | 'port'>;
+  origin: string;
   host: string;
   /** What comes before and after the path of an operation, such as `/models`. */
   basePath: string;
@@ -66,12 +64,11 @@ function buildEndpoint(provider: ProviderSettings, key: string | undefined): End
   if (!hasCredentials && HOSTS_THAT_NEED_A_KEY.has(url.host)) throw missingKey(provider);
   const headerWords = configured.flatMap(([, value]) => value.split(' '));
   const secrets = [key ?? '', basic, ...login, ...headerWords, ...url.searchParams.values()];
-  const { protocol, hostname, port } = urlToHttpOptions(url);
   const path = url.pathname.replace(/\/+$/, '');
   // Anthropic's base URL has no `/v1`, though people often write it.
   const basePath = isAnthropic ? `${path.replace(/\/v1$/, '')}/v1` : path;
-  const { host, search } = url;
-  return { address: { protocol, hostname, port }, host, basePath, search, headers, hasCredentials, secrets };
+  const { origin, host, search } = url;
+  return { origin, host, basePath, search, headers, hasCredentials, secrets };
 }
 
 function urlOf(provider: ProviderSettings): URL {

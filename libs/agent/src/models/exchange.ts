@@ -1,13 +1,13 @@
-import type { IncomingMessage } from 'node:http';
 import { StringDecoder } from 'node:string_decoder';
+import type { Dispatcher } from 'undici';
 import type { ModelSettings } from '#config';
+import { connections } from './connections.js';
 import { Draft } from './draft.js';
 import type { Endpoint } from './endpoint.js';
 import { brokenStream, connectionFailure, Failure, silence } from './failure.js';
 import type { Prompt } from './history.js';
 import type { ModelRequest } from './model.js';
-import { post } from './post.js';
-import { ErrorBody, EventBody } from './reply-body.js';
+import { ErrorBody, EventBody, type ReplyBody } from './reply-body.js';
 import type { Timings } from './timings.js';
 
 /** Speaks one API: sends the exchange's prompt, and writes the answer into its draft. */
@@ -55,54 +55,66 @@ export class Exchange {
   }
 
   /** Posts `json` to `path` below the provider's base URL, and hears the events of the answer. */
-  stream<Event>(path: string, json: string, onEvent: (event: Event) => void): Promise<void> {
+  async stream<Event>(path: string, json: string, onEvent: (event: Event) => void): Promise<void> {
     const { endpoint, prompt, timings } = this;
-    return new Promise((resolve, reject) => {
-      this.request.signal.throwIfAborted();
-      const request = post(endpoint, path, json);
-      const hangUp = (this.#hangUp = (failure) => {
-        reject(failure);
-        request.destroy();
-      });
-      const thinksHard = prompt.thinking === 'high' || prompt.thinking === 'xhigh';
-      this.hangUpAfter(thinksHard ? timings.silenceWhileThinking : timings.silence);
-      request.on('error', (error) => hangUp(connectionFailure(error, endpoint.host)));
-      request.on('response', (response) => this.read(response, onEvent, resolve, hangUp));
+    const { origin, basePath, search, headers } = endpoint;
+    const dispatcher = await connections();
+    this.request.signal.throwIfAborted();
+    const thinksHard = prompt.thinking === 'high' || prompt.thinking === 'xhigh';
+    this.hangUpAfter(thinksHard ? timings.silenceWhileThinking : timings.silence);
+    await new Promise<void>((resolve, reject) => {
+      const request = { origin, path: basePath + path + search, method: 'POST', headers, body: json };
+      dispatcher.dispatch(request, this.listener(onEvent, resolve, reject));
     });
   }
 
-  private read<Event>(
-    response: IncomingMessage,
+  private listener<Event>(
     onEvent: (event: Event) => void,
-    onEnd: () => void,
-    hangUp: (failure: Failure) => void,
-  ): void {
-    const { draft, timings } = this;
-    const isOk = Math.floor((response.statusCode ?? 0) / 100) === 2;
-    const body = isOk ? new EventBody(response, draft, timings.stall, onEvent) : new ErrorBody(response);
+    resolve: () => void,
+    reject: (failure: Failure) => void,
+  ): Dispatcher.DispatchHandler {
+    const { draft, endpoint, timings } = this;
     const decoder = new StringDecoder();
-    const fail = (error: unknown): void => hangUp(error instanceof Failure ? error : brokenStream());
+    let connection: Dispatcher.DispatchController | undefined;
+    let body: ReplyBody | undefined;
+    let failure: Failure | undefined;
 
-    response.on('error', fail);
-    response.on('data', (bytes: Buffer) => {
-      try {
-        const wasFinished = draft.stop !== undefined;
-        if (response.destroyed || !body.read(decoder.write(bytes))) throw brokenStream();
-        // Keep-alives count: they tell a slow model from a dead connection.
-        if (!draft.stop) this.#watchdog?.refresh();
-        else if (!wasFinished && !response.complete) this.hangUpAfter(timings.afterFinish);
-      } catch (error) {
-        fail(error);
-      }
+    const hangUp = (this.#hangUp = (error: unknown): void => {
+      failure ??= error instanceof Failure ? error : brokenStream();
+      reject(failure);
+      connection?.abort(failure);
     });
-    response.on('end', () => {
-      try {
-        body.end();
-        onEnd();
-      } catch (error) {
-        fail(error);
-      }
-    });
+    return {
+      onRequestStart(controller) {
+        connection = controller;
+        if (failure) controller.abort(failure);
+      },
+      onResponseStart(_, status, headers) {
+        const isOk = Math.floor(status / 100) === 2;
+        body = isOk ? new EventBody(headers, draft, timings.stall, onEvent) : new ErrorBody(status, headers);
+      },
+      onResponseData: (_, bytes) => {
+        try {
+          const wasFinished = draft.stop !== undefined;
+          if (!body?.read(decoder.write(bytes))) throw brokenStream();
+          // Keep-alives count: they tell a slow model from a dead connection.
+          if (!draft.stop) this.#watchdog?.refresh();
+          else if (!wasFinished) this.hangUpAfter(timings.afterFinish);
+        } catch (error) {
+          hangUp(error);
+        }
+      },
+      onResponseEnd() {
+        connection = undefined;
+        try {
+          body?.end();
+          resolve();
+        } catch (error) {
+          hangUp(error);
+        }
+      },
+      onResponseError: (_, error) => reject(body ? brokenStream() : connectionFailure(error, endpoint.host)),
+    };
   }
 
   private hangUpAfter(ms: number): void {

@@ -1,5 +1,4 @@
 // Why one attempt failed, and what to do about it. Decided by status and code, never by a provider's wording.
-import type { IncomingHttpHeaders } from 'node:http';
 import type { ModelError } from './model.js';
 
 const KINDS = {
@@ -11,6 +10,8 @@ const KINDS = {
   invalid: 'rejected',
   refused: 'rejected',
 } as const satisfies Record<string, ModelError['kind']>;
+
+export type Headers = Record<string, string | string[] | undefined>;
 
 export class Failure extends Error {
   override readonly name = 'Failure';
@@ -31,7 +32,7 @@ export class Failure extends Error {
 }
 
 const OVERFLOW_CODES = ['context_length_exceeded', 'exceed_context_size_error', 'prompt_too_long', 'request_too_large'];
-const BROKEN_CONNECTION_CODES = ['ECONNRESET', 'EPIPE'];
+const BROKEN_CONNECTION_CODES = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
 /** An error inside a stream has no status of its own. */
 const STATUS_BY_CODE = new Map([
   ['invalid_request_error', 400],
@@ -53,7 +54,7 @@ const fieldOf = (value: unknown, key: string): unknown =>
 const stringOf = (value: unknown): string | undefined => (typeof value === 'string' ? value : undefined);
 
 /** From the error that a provider sent, as a response's body or inside a stream. */
-export function providerFailure(body: unknown, httpStatus?: number, headers?: IncomingHttpHeaders): Failure {
+export function providerFailure(body: unknown, httpStatus?: number, headers?: Headers): Failure {
   const error = fieldOf(body, 'error') ?? body;
   const codes = [fieldOf(error, 'code'), fieldOf(fieldOf(error, 'details'), 'error_code'), fieldOf(error, 'type')];
   const has = (code: string): boolean => codes.includes(code);
@@ -89,8 +90,8 @@ function statusOfCode(code: unknown): number | undefined {
   return /^[45]\d\d$/.test(String(code)) ? Number(code) : STATUS_BY_CODE.get(String(code));
 }
 
-function retryAfterMs(headers: IncomingHttpHeaders): number | undefined {
-  const after = headers['retry-after'] ?? '';
+function retryAfterMs(headers: Headers): number | undefined {
+  const after = String(headers['retry-after'] ?? '');
   const readings = [Number(headers['retry-after-ms']), Number(after) * 1000, Date.parse(after) - Date.now()];
   return readings.find((ms) => ms > 0);
 }

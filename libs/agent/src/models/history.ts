@@ -5,7 +5,7 @@ import type { ModelSettings } from '#config';
 import { toolCallsOf } from '#contracts';
 import type { AssistantEntry, Block, Entry, InlineImage, ThinkingLevel, ToolCall, ToolEntry } from '#contracts';
 import type { ToolSpec } from '../tools/tool.js';
-import { fixedTextOf, liveEntries, roomOf } from './context-window.js';
+import { liveEntries, prefixOf, roomOf } from './context-window.js';
 import type { ModelRequest } from './model.js';
 import { cutToTokens, shareOf, sum, tokensOfBlock, tokensOfMessage, tokensOfText } from './tokens.js';
 
@@ -49,11 +49,10 @@ export function fitHistory(
   without: Extra[] = [],
 ): Prompt {
   const { summary, live } = liveEntries(request.entries);
-  const fixedText = fixedTextOf(request);
-  const room = roomOf(model, fixedText);
+  const room = roomOf(model, request);
   const thinking = without.includes('thinking') ? undefined : (request.thinking ?? model.thinking);
   const setting = [model.name, model.provider.api, model.contextWindow, thinking, without, summary?.id];
-  const prefix = hash('sha256', JSON.stringify(setting) + fixedText, 'base64url').slice(0, 16);
+  const prefix = prefixOf(request, setting);
 
   // A reply made under another prefix saw none of the thinking before it, so that thinking is over for good.
   const lastForeign = live.findLastIndex((entry) => entry.role === 'assistant' && entry.prefix !== prefix);

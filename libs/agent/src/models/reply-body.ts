@@ -1,8 +1,7 @@
 // The two things that a provider can answer with: a stream of events, or an error.
-import type { IncomingMessage } from 'node:http';
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Draft } from './draft.js';
-import { Failure, providerFailure, silence } from './failure.js';
+import { Failure, providerFailure, silence, type Headers } from './failure.js';
 
 const MAX_EVENT_CHARS = 32 * 1024 * 1024;
 const MAX_ERROR_CHARS = 64 * 1024;
@@ -25,7 +24,10 @@ function parsed(json: string): { error?: unknown } | undefined {
 export class ErrorBody implements ReplyBody {
   private text = '';
 
-  constructor(private readonly response: IncomingMessage) {}
+  constructor(
+    private readonly status: number,
+    private readonly headers: Headers,
+  ) {}
 
   read(text: string): boolean {
     this.text += text;
@@ -33,7 +35,7 @@ export class ErrorBody implements ReplyBody {
   }
 
   end(): never {
-    throw providerFailure(parsed(this.text), this.response.statusCode, this.response.headers);
+    throw providerFailure(parsed(this.text), this.status, this.headers);
   }
 }
 
@@ -45,7 +47,7 @@ export class EventBody<Event> implements ReplyBody {
   private lastEventAt = Date.now();
 
   constructor(
-    private readonly response: IncomingMessage,
+    private readonly headers: Headers,
     private readonly draft: Draft,
     private readonly stallMs: number,
     private readonly onEvent: (event: Event) => void,
@@ -67,7 +69,7 @@ export class EventBody<Event> implements ReplyBody {
   end(): void {
     // Not every server ends its last event with a blank line.
     this.parser.feed('\n\n');
-    if (!this.opening || this.response.headers['content-type']?.includes('event-stream')) return;
+    if (!this.opening || String(this.headers['content-type']).includes('event-stream')) return;
     // Gateways send errors with status 200, and a wrong address may well serve a web page.
     const error = parsed(this.opening)?.error;
     if (error) throw providerFailure(error);
