@@ -9,8 +9,6 @@ info:
     as absent. `x-maxBytes` is a limit in bytes of UTF-8.
 
     In a subject, a token keeps `A-Z a-z 0-9 _ -` and writes every other UTF-8 byte as `%XX`.
-  license:
-    name: MIT
 defaultContentType: application/json
 
 servers:

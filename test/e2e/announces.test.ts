@@ -184,13 +184,37 @@ const atOnce = (content) => ({
 });
 const readOn = (announce) => JSON.parse(/call subagents with (\{.*\})/.exec(announce)[1]);
 
+it('gives an only child the room that its siblings would have had', async () => {
+  const { announce } = await delegated({ JOB: atOnce(`${'word '.repeat(14_000)}FOUND_end`) });
+  expect(announce).toContain('FOUND_end');
+});
+
+it('keeps a private child private when its requester writes to it again', async () => {
+  const { room, receipt } = await delegated({ JOB: 'FOUND_secret' }, { completionTarget: 'parent' });
+  await act(brood, room, call('sessions_send', { sessionKey: receipt.childSessionKey, message: 'more' }));
+  await brood.idle();
+  expect(await announcesIn(brood, room.key)).toHaveLength(2);
+  expect(room.posts()).toEqual([]);
+});
+
+it("shows in /subagents info that a run's result could not be delivered", async () => {
+  const { receipt } = brood.chat;
+  brood.chat.receipt = ({ kind }) =>
+    kind === 'reply' ? { status: 'failed', retryable: false, error: 'Gone.' } : receipt();
+  onTestFinished(() => void (brood.chat.receipt = receipt));
+  const { room } = await delegated({ JOB: 'FOUND_it' });
+  const [, id] = /Delivery: blocked \((\w+)\): Gone/.exec(await room.command('/subagents info last'));
+  await brood.http('POST', `/v1/deliveries/${id}/dismiss`);
+  expect(await room.command('/subagents info last')).toContain('Delivery: nothing waits');
+});
+
 it('cuts a result that is too large for the context and for NATS, and pages through the rest', async () => {
   const result = times(200_000)
     .map((line) => `line ${line}`)
     .join('\n');
   const { room, receipt, announce, posts } = await delegated({ JOB: atOnce(result) });
   expect(result.length).toBeGreaterThan(2_000_000);
-  expect(announce.length).toBeLessThan(40_000);
+  expect(announce.length).toBeLessThan(90_000);
   expect(posts).toEqual([['reply', 'REPORT']]);
   expect((await brood.run(receipt.runId)).result === result).toBe(true);
 

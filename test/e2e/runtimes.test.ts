@@ -142,8 +142,8 @@ describe('an ACP run', () => {
     expect(failed).toMatchObject({ outcome: 'error', error: expect.stringContaining('The disk is on fire') });
   });
 
-  it('is steered within its session', async () => {
-    const { runId } = await waiting(() => brood.spawn(acp('wait')));
+  it('is steered within its session, even by a harness that cannot reload one', async () => {
+    const { runId } = await waiting(() => brood.spawn(acp('wait', { agentId: 'forgetful' })));
     await brood.http('POST', `/v1/runs/${runId}/steer`, { message: 'turn left' });
     const { result } = await brood.run(runId, 50);
     expect(result).toMatch(/^Prompt 2 on own:[^]*turn left$/);

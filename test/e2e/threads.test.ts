@@ -174,8 +174,21 @@ it('focuses a new thread, or the current one, on any run of the tree', async () 
   expect(await listenerOf(existing)).toBe((await runOf(brood, 'LEAF')).childSessionKey);
   await existing.reply('who is there?');
   await brood.idle();
+  expect(await room.command('/agents')).toMatch(/^- deep .*thread:existing$/m);
   expect(room.replies()).toEqual(['REPORT FOUND_leaf']);
   expect(await group().thread('elsewhere').command(`/focus ${lead.runId}`)).toContain('No active or recent');
+});
+
+it('moves the reply of a child that is at work along with its binding', async () => {
+  const end = latch();
+  cast(brood, { HOST: end.after('Welcome.') });
+  const room = group();
+  await act(brood, room, spawns({ task: 'HOST', thread: true }));
+  const [first, second] = [latestThread(room), room.thread('second')];
+  await second.command('/focus last');
+  end.open();
+  await brood.idle();
+  expect([first.replies(), second.replies()]).toEqual([[], ['Welcome.']]);
 });
 
 it('sends the completion of a run to the thread that was focused on it', async () => {

@@ -64,6 +64,16 @@ test('a split reply goes on from the part that got no receipt, while other route
   expect(attemptsIn(room).filter(({ text }) => text.includes('aaa'))).toHaveLength(1);
 });
 
+test('each part of a split reply has a backoff of its own', async () => {
+  const room = brood.chat.room();
+  const receipts = [FAILED, SENT, REFUSED];
+  brood.chat.receipt = () => receipts.shift();
+  await answer(room, ['a', 'b'].map((letter) => letter.repeat(90)).join('\n\n'));
+  const { id, attempts } = await until('it to be blocked', async () => (await unsent('blocked'))[0]);
+  expect(attempts).toBe(1);
+  await brood.http('POST', `/v1/deliveries/${id}/dismiss`);
+});
+
 test('a permanent failure blocks a delivery, which holds nothing up, is no backlog, and waits for an operator', async () => {
   brood.chat.receipt = ({ text }) => (text.startsWith('bad') ? REFUSED : SENT);
   const room = brood.chat.room();

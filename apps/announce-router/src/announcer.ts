@@ -49,15 +49,19 @@ export class Announcer {
     return this.store.runs.handOff({
       runId,
       recipientKey: recipient.key,
-      entry: userEntry('announce', announceText(run, { maxResultChars: this.roomFor(recipient), nested }), runId),
+      entry: userEntry(
+        'announce',
+        announceText(run, { maxResultChars: this.roomFor(recipient, found), nested }),
+        runId,
+      ),
       plain: found.private ? undefined : plainResult(run),
       route: nested || found.private ? undefined : await this.routeFor(found, recipient),
     });
   }
 
-  private roomFor(recipient: SessionBrief): number {
+  private roomFor(recipient: SessionBrief, { owedCount }: FoundRun): number {
     const model = this.config.models.find(modelsOf(this.config, recipient)[0]);
-    return resultBudget(model?.contextWindow ?? FALLBACK_CONTEXT_WINDOW, this.config.subagents.maxChildrenPerAgent);
+    return resultBudget(model?.contextWindow ?? FALLBACK_CONTEXT_WINDOW, owedCount);
   }
 
   /** The route of the message that caused the spawn, unless a thread binding and then the hook say otherwise. */

@@ -66,6 +66,7 @@ export class Courier {
       const failure = await this.send(delivery, id, text);
       if (failure) return failure;
       if (++delivery.sentParts === parts.length) break;
+      delivery.attempts = 0;
       const isStillOurs = await this.store.deliveries.settle(delivery, token, { result: 'progress' });
       if (!isStillOurs || this.lifecycle.stopping.aborted) return undefined;
     }

@@ -47,7 +47,12 @@ export class TranscriptWriter {
       return cluster.postpone({ kind: 'flush', id: sessionId }, RETRY_MS);
     }
 
-    const isRenamed = await transcripts.commitFlush(sessionId, { from: transcript.written, written: last, bytes, renamed });
+    const isRenamed = await transcripts.commitFlush(sessionId, {
+      from: transcript.written,
+      written: last,
+      bytes,
+      renamed,
+    });
     // This writer was so slow that another archived the session meanwhile, and the write has brought the old name back.
     if (isRenamed && !renamed) await rm(file.path, { force: true });
   }

@@ -1,6 +1,7 @@
 // Every command and its options. A command's code is loaded only when it runs, so that the small ones start fast.
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import type { Variables } from '#config';
+import { MAX_TIMEOUT_SECONDS } from '#contracts/limits';
 import { OUTCOMES, RUN_STATES, THINKING_LEVELS } from '#contracts/run';
 import type { ChatOptions } from './chat/open-chat.js';
 import { CliError } from './cli-error.js';
@@ -55,7 +56,7 @@ program
   .option('--agent <id>', 'an agent other than the default one')
   .option('--model <model>', 'provider/model, or an alias')
   .addOption(new Option('--thinking <level>', 'how much the model thinks').choices(THINKING_LEVELS))
-  .option('--timeout <seconds>', 'how long a run may take', wholeNumber(0, 31_536_000))
+  .option('--timeout <seconds>', 'how long a run may take', wholeNumber(0, MAX_TIMEOUT_SECONDS))
   .addOption(json)
   .option('--batch <file>', 'run the tasks of a JSON Lines file, and print their results as JSON Lines')
   .option('--batch-id <name>', "a task runs once under each id (default: the file's path)")

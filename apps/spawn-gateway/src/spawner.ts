@@ -70,7 +70,8 @@ export class Spawner {
     const args = parseSpawnArguments(request.arguments);
     if ('status' in args) return args;
 
-    const requester = request.requester ?? (requesterKey === undefined ? undefined : await this.store.sessions.get(requesterKey));
+    const requester =
+      request.requester ?? (requesterKey === undefined ? undefined : await this.store.sessions.get(requesterKey));
     if (requesterKey !== undefined && !requester) {
       return { status: 'error', error: `There is no session ${quote(requesterKey, 200)}. Check requesterSessionKey.` };
     }

@@ -1,5 +1,6 @@
 import { connect, type ConnectionOptions, type NatsConnection } from 'nats';
 import { encodeToken } from '#contracts';
+import { natsOptionsOf } from '#contracts/nats-address';
 
 /** A URL such as `nats://user:password@host:4222` (several, with commas), or the `nats` package's options. */
 export type NatsAddress = string | ConnectionOptions;
@@ -7,18 +8,10 @@ export type NatsAddress = string | ConnectionOptions;
 /** Replies come to subjects of the channel's own, so that permissions can keep other adapters from reading them. */
 export const inboxPrefixOf = (channel: string): string => `_INBOX_${encodeToken(channel)}`;
 
-/** The `nats` package reads only the host and port of a URL. */
 function optionsOfUrls(text: string): ConnectionOptions {
   const texts = text.split(',').map((url) => (url.includes('://') ? url.trim() : `nats://${url.trim()}`));
   if (!texts.every((url) => URL.canParse(url))) throw new Error('The NATS address must look like nats://host:4222.');
-  const urls = texts.map((url) => new URL(url));
-  const login = urls.find((url) => url.username);
-  const [user, pass] = [login?.username, login?.password].map((part) => part && decodeURIComponent(part));
-  return {
-    servers: urls.map((url) => url.host),
-    ...(user && (pass ? { user, pass } : { token: user })),
-    ...(urls.some((url) => url.protocol === 'tls:') && { tls: {} }),
-  };
+  return natsOptionsOf(texts.map((url) => new URL(url)));
 }
 
 /** Fails if no server answers now. Once connected, it reconnects for ever. */

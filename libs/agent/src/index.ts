@@ -1,4 +1,3 @@
-export * from './acp/index.js';
 export * from './models/index.js';
 export * from './tools/index.js';
 export * from './turn/index.js';

@@ -58,6 +58,17 @@ test('a message comes again if its handler fails, but not if it is invalid', asy
   expect(seen).toEqual(['invalid', 'unlucky', 'unlucky', 'unlucky']);
 });
 
+test.each([
+  ['no-responder', 'nobody', {}],
+  ['timeout', 'odd', {}],
+  ['unreadable', 'odd', { answer: 'not JSON' }],
+  ['too-large', 'odd', { text: 'x'.repeat(2 ** 20) }],
+])('a request says why it failed: %s', async (reason, subject, question) => {
+  onTestFinished(bus.subscribe('odd', (message) => message.json().answer && message.respond(message.json().answer)));
+  await until('the connection', () => bus.connection);
+  await expect(bus.request(subject, question, reason === 'timeout' ? 20 : 30_000)).rejects.toMatchObject({ reason });
+});
+
 test('a request fails as soon as NATS is lost, and subscriptions come back with it', async () => {
   const asked = latch();
   bus.subscribe('question', (message) => (message.json().ignore ? asked.open() : message.respond('"answer"')));

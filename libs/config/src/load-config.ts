@@ -21,7 +21,7 @@ const CLUSTER: ClusterSettings = {
   workerSlots: 256,
   maxTakeovers: 3,
   drainSeconds: 25,
-  maxInboxMessages: 100,
+  maxInboxMessages: 1000,
   maxQueuedTurns: 250_000,
   unloadAfterMinutes: 30,
 };

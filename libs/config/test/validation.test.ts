@@ -23,7 +23,7 @@ describe('limits', () => {
     ['cluster.workerSlots', 'cluster', 256, 1, 0],
     ['cluster.maxTakeovers', 'cluster', 3, 0, -1],
     ['cluster.drainSeconds', 'cluster', 25, 0.5, NaN],
-    ['cluster.maxInboxMessages', 'cluster', 100, 1, []],
+    ['cluster.maxInboxMessages', 'cluster', 1000, 1, []],
     ['cluster.maxQueuedTurns', 'cluster', 250_000, 1, Infinity],
     ['cluster.unloadAfterMinutes', 'cluster', 30, 0.01, 0],
     ['acp.permissionMode', 'acp', 'approve-reads', 'deny-all', 'ask'],

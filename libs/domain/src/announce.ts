@@ -22,9 +22,11 @@ export interface AnnounceOptions {
   nested: boolean;
 }
 
-/** The characters that each result may have, so that those of all a requester's children fit its context together. */
-export function resultBudget(contextWindow: number, maxChildren: number): number {
-  return Math.max(MIN_RESULT_CHARS, Math.floor((contextWindow * RESULT_CHARS_PER_CONTEXT_TOKEN) / maxChildren));
+/** The characters that each result may have, so that `count` of them fit a context together. */
+export function resultBudget(contextWindow: number, count: number): number {
+  // Even a lone result leaves half of the room to the conversation.
+  const share = (contextWindow * RESULT_CHARS_PER_CONTEXT_TOKEN) / Math.max(count, 2);
+  return Math.max(MIN_RESULT_CHARS, Math.floor(share));
 }
 
 /** A run that did not succeed has no result, whatever it had written by then. */

@@ -1,12 +1,12 @@
 // The answers to chat commands.
 import type { Config } from '#config';
-import { textOf, toolCallsOf, type Entry, type RunSummary, type RunView, type UserEntry } from '#contracts';
+import { textOf, toolCallsOf, type Entry, type Route, type RunSummary, type RunView, type UserEntry } from '#contracts';
 import { formatDuration } from './formats.js';
 import { redactSecrets } from './redact.js';
 import { runTitle, runtimeOf, statusOf, usageText } from './run-words.js';
 import { resultOfAnnounce, TASK_MARK } from './runtime-blocks.js';
 import type { SessionFacts } from './session-profile.js';
-import { RECENT_MS } from './targets.js';
+import { latestOfEachSession, RECENT_MS } from './targets.js';
 import { oneLine, shorten } from './text.js';
 import { BUILT_IN_TOOLS } from './tool-patterns.js';
 import { decideServer, decideTool } from './tool-policy.js';
@@ -32,7 +32,15 @@ export function listText(runs: RunSummary[], now: number): string {
   return [`Sub-agents: ${active} active, ${runs.length - active} recent`, ...lines].join('\n');
 }
 
-export function infoText(run: RunView, extra: { cleanup: string; delivery?: string }, now: number): string {
+interface Unsent {
+  id: string;
+  state: string;
+  error?: string;
+}
+
+const unsentText = ({ id, state, error }: Unsent): string => `${state} (${id})${error ? `: ${detail(error)}` : ''}`;
+
+export function infoText(run: RunView, extra: { cleanup: string; delivery?: Unsent }, now: number): string {
   const time = (at: number | null): string | null =>
     at === null ? null : `${new Date(at).toISOString()} (${formatDuration(now - at)} ago)`;
   const rows = {
@@ -51,17 +59,23 @@ export function infoText(run: RunView, extra: { cleanup: string; delivery?: stri
     Transcript: run.transcriptPath,
     Cleanup: extra.cleanup,
     Announce: run.announce,
-    Delivery: extra.delivery ?? 'none',
+    Delivery: extra.delivery ? unsentText(extra.delivery) : 'nothing waits to be sent',
   };
   const lines = Object.entries(rows).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
   return [nameOf(run), ...lines].join('\n');
 }
 
-export function agentsText(rows: { run: RunSummary; threadId?: string }[]): string {
-  const lines = rows.map(({ run, threadId }, index) => {
-    const binding = threadId === undefined ? 'unbound' : `thread:${threadId}`;
-    return `#${index + 1} ${nameOf(run)} · ${statusOf(run)} · ${binding}`;
-  });
+type MaybeBound = RunSummary & { binding?: { route: Route } };
+
+/** `listed` must be in list order. Of the `others`, those that are bound follow, without a number. */
+export function agentsText(listed: MaybeBound[], others: MaybeBound[]): string {
+  const lineOf = (run: MaybeBound, mark: string): string => {
+    const place = run.binding?.route.conversation;
+    return `${mark} ${nameOf(run)} · ${statusOf(run)} · ${place ? `thread:${place.threadId ?? place.id}` : 'unbound'}`;
+  };
+  const shown = new Set(listed.map((run) => run.childSessionKey));
+  const bound = latestOfEachSession(others).filter((run) => run.binding && !shown.has(run.childSessionKey));
+  const lines = [...listed.map((run, index) => lineOf(run, `#${index + 1}`)), ...bound.map((run) => lineOf(run, '-'))];
   return lines.join('\n') || NO_RUNS;
 }
 

@@ -1,10 +1,9 @@
 import { z } from 'zod';
-import { MAX_TEXT_BYTES, THINKING_LEVELS, type Refusal } from '#contracts';
+import { MAX_TEXT_BYTES, MAX_TIMEOUT_SECONDS, THINKING_LEVELS, type Refusal } from '#contracts';
 import { schemaProblem } from './output-schema.js';
 
 const MAX_LABEL_CHARS = 500;
 const MAX_NAME_CHARS = 256;
-const MAX_TIMEOUT_SECONDS = 14 * 86_400;
 const MAX_TOOL_PATTERNS = 256;
 const MAX_SCHEMA_BYTES = 64 * 1024;
 

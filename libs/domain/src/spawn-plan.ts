@@ -1,5 +1,6 @@
 import type { AgentSettings, Config } from '#config';
 import { childSessionKey, type Budget, type Refusal, type Runtime } from '#contracts';
+import { groupEntries } from './access.js';
 import {
   agentOf,
   chosenThinkingOf,
@@ -89,6 +90,10 @@ function findHarness(config: Config, requester: Requester, wanted = config.acp.d
     return forbidden(
       'This session was spawned with narrowed tools, which a harness would not keep to. Leave out runtime.',
     );
+  }
+  const group = requester?.profile.group;
+  if (group && groupEntries(config, group).some(({ settings }) => settings.tools)) {
+    return forbidden("This group's tools are narrowed, which a harness would not keep to. Leave out runtime.");
   }
   return { agent: agentOf(config, ownAgentId(config, requester)), harness, sandboxed: false };
 }

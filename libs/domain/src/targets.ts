@@ -27,7 +27,7 @@ const idsOf = ({ runId, sessionId, childSessionKey }: RunSummary): string[] =>
   [runId, sessionId, childSessionKey, childSessionKey.slice(childSessionKey.lastIndexOf(':') + 1)].map(normalize);
 
 /** The latest run stands for its session. */
-function latestOfEachSession(runs: RunSummary[]): RunSummary[] {
+export function latestOfEachSession<Run extends RunSummary>(runs: Run[]): Run[] {
   const byAge = runs.toSorted((a, b) => a.createdAt - b.createdAt);
   return [...new Map(byAge.map((run) => [run.childSessionKey, run])).values()];
 }

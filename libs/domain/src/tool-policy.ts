@@ -1,7 +1,14 @@
 import type { AgentSettings, Config, ToolPolicySettings, ToolProfile } from '#config';
 import type { ToolFilter } from '#contracts';
 import { groupEntries } from './access.js';
-import { isLeaf, isSandboxed, modelsOf, providerOf, type SessionFacts, type SessionProfile } from './session-profile.js';
+import {
+  isLeaf,
+  isSandboxed,
+  modelsOf,
+  providerOf,
+  type SessionFacts,
+  type SessionProfile,
+} from './session-profile.js';
 import { oneTool, toolsOfServer, type ToolSet } from './tool-patterns.js';
 
 /** `stage` tells a person what removed the tool, and names the setting. */

@@ -24,7 +24,7 @@ test('the list numbers each run, with its label or the start of its task', () =>
 test('info has the status, times, session, transcript, cleanup, usage and delivery', () => {
   const text = infoText(
     runOf({ outcome: 'error', error: 'over budget' }),
-    { cleanup: 'keep', delivery: 'blocked' },
+    { cleanup: 'keep', delivery: { id: 'd1', state: 'blocked', error: 'No such chat.' } },
     380_000,
   );
   for (const part of [
@@ -35,14 +35,18 @@ test('info has the status, times, session, transcript, cleanup, usage and delive
     'Transcript: /data/session-1.jsonl',
     'Cleanup: keep',
     '1.2k total',
-    'Delivery: blocked',
+    'Delivery: blocked (d1): No such chat.',
   ]) {
     expect(text).toContain(part);
   }
 });
 
-test('/agents shows each binding', () => {
-  expect(agentsText([{ run: runOf(), threadId: 't1' }, { run: running }])).toMatch(/^#1 .*thread:t1\n#2 .*unbound$/);
+test('/agents shows each binding, also of a session that is too old or too deep for the list', () => {
+  const boundTo = (threadId, fields) =>
+    runOf({ binding: { route: { conversation: { id: 'c', threadId } } }, ...fields });
+  const listed = [boundTo('t1'), running];
+  const others = [...listed, boundTo('t2', { childSessionKey: 'old' }), runOf({ childSessionKey: 'forgotten' })];
+  expect(agentsText(listed, others)).toMatch(/^#1 .*thread:t1\n#2 .*unbound\n- .*thread:t2$/);
 });
 
 const entries = [

@@ -228,6 +228,15 @@ describe('a harness', () => {
     expect(plan(configOf(), chat, { runtime: 'acp' })).toEqual(refusal('error', 'acp.agents'));
   });
 
+  test("is no way around a group's narrowed tools", () => {
+    const groups = { strict: { tools: { deny: ['group:fs'] } }, lax: {} };
+    const grouped = configOf({ acp: { agents: { codex: { command: 'codex' } } }, channels: { probe: { groups } } });
+    const planIn = (id) =>
+      plan(grouped, chatOf('main', routeOf({ id, kind: 'group' })), { runtime: 'acp', agentId: 'codex' });
+    expect(planIn('strict')).toEqual(refusal('forbidden', 'narrowed'));
+    expect(planIn('lax').profile.harness).toBe('codex');
+  });
+
   test("is no way around an ancestor's narrowed tools", () => {
     const narrowed = childOf(config, chat, { tools: { deny: ['write'] } });
     expect(plan(config, narrowed, { runtime: 'acp' })).toEqual(refusal('forbidden', 'narrowed'));

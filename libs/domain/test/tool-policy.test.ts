@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BUILT_IN_TOOLS, decideTool, mayUseServer, toolsText } from '#domain';
+import { BUILT_IN_TOOLS, decideTool, mayUseServer, ToolPolicies, toolsText } from '#domain';
 import { chatOf, childOf, configOf, routeOf } from './fixtures.js';
 
 const FS = ['read', 'write', 'edit', 'ls', 'grep'];
@@ -158,6 +158,24 @@ describe('for any policy', () => {
         const grandchild = childOf(config, child, { tools: second });
         expect(toolsOf(config)).toEqual(expect.arrayContaining(toolsOf(config, child)));
         expect(toolsOf(config, child)).toEqual(expect.arrayContaining(toolsOf(config, grandchild)));
+      }),
+    );
+  });
+
+  test('remembered answers are those of the session that asks', () => {
+    fc.assert(
+      fc.property(policy, filter, filter, (tools, first, second) => {
+        const config = withTools(tools, { subagents: { maxSpawnDepth: 2 } });
+        const children = [first, second].map((narrowed) => childOf(config, chatOf(), { tools: narrowed }));
+        const sessions = [
+          chatOf(),
+          ...children,
+          childOf(config, children[0]),
+          childOf(config, chatOf(), { model: 'other/big' }),
+        ];
+        const policies = new ToolPolicies(config);
+        for (const session of sessions)
+          expect(ALL.filter(policies.of(session)).sort()).toEqual(toolsOf(config, session));
       }),
     );
   });

@@ -38,7 +38,10 @@ function answer(call: Call, texts: string[]): void {
   const { result, messages, error, attached = 0, runs = 0 } = JSON.parse(texts.shift() ?? '') as Header;
   const attachments = texts.splice(0, attached);
   if (error !== undefined) return call.reject(new Error(error));
-  call.resolve(result, attachments, { messages, runs: texts.splice(0, runs).map((text) => JSON.parse(text) as RunRecord) });
+  call.resolve(result, attachments, {
+    messages,
+    runs: texts.splice(0, runs).map((text) => JSON.parse(text) as RunRecord),
+  });
 }
 
 /** Sends the calls of one turn of the event loop together: one command, one sync of Redis's log, one reply. */

@@ -35,10 +35,13 @@ export class DeliveryStore {
   }
 
   async claim(routeKey: string, token: string): Promise<Delivery | undefined> {
-    const reply = await this.scripts.runWithAttachments<Omit<Delivery, 'text'> | undefined>('transitions/claim-delivery', {
-      routeKey,
-      token,
-    });
+    const reply = await this.scripts.runWithAttachments<Omit<Delivery, 'text'> | undefined>(
+      'transitions/claim-delivery',
+      {
+        routeKey,
+        token,
+      },
+    );
     return reply.result && { text: reply.attachments[0] ?? '', ...reply.result };
   }
 
@@ -53,6 +56,11 @@ export class DeliveryStore {
     attempt: Attempt,
   ): Promise<{ state: Delivery['state'] | 'sent'; backlog: number } | undefined> {
     return this.scripts.run('transitions/settle-delivery', { id, token, sentParts, chunkLimit, ...attempt });
+  }
+
+  /** The unsent delivery that carries a run's result. */
+  ofRun(runId: string): Promise<Omit<Delivery, 'text'> | undefined> {
+    return this.scripts.run('queries/find-delivery', { runId });
   }
 
   /** False if there is no such delivery. */

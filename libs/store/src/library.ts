@@ -37,8 +37,9 @@ const namesIn = (folder: string): string[] =>
 export function assembleLibrary(): Library {
   const shared = namesIn('lib').flatMap((part) => (part === FRAME ? [] : `do\n${read(part)}end`));
   const frame = read(FRAME).replace(/^-- @lib$/m, () => shared.join('\n'));
-  const scripts = SCRIPT_KINDS.flatMap(namesIn)
-    .map((script) => `scripts['${script}'] = function()\n${read(script)}end`);
+  const scripts = SCRIPT_KINDS.flatMap(namesIn).map(
+    (script) => `scripts['${script}'] = function()\n${read(script)}end`,
+  );
   const body = [frame, ...scripts].join('\n');
 
   const name = LIBRARY_PREFIX + hash('sha1', body).slice(0, 8);

@@ -46,6 +46,8 @@ export interface FoundRun {
   trace?: string;
   /** The session that is still owed its announce. */
   recipient?: SessionBrief;
+  /** How many announces that session is owed, with this one. */
+  owedCount: number;
   binding?: Binding;
 }
 
@@ -69,7 +71,13 @@ function spawnArguments({ runId, plan, source, promised, requesterKey, token, ro
   const draft = storedDraft({ key, id: stableUuid(runId, 'session'), agentId, depth, pool, profile });
   const session = { terms, mode, visible: plan.visible || undefined, ...draft };
   const { task, warning } = plan;
-  const run = { id: runId, task: taskStart(task), warning, private: plan.private || undefined, promised: promised || undefined };
+  const run = {
+    id: runId,
+    task: taskStart(task),
+    warning,
+    private: plan.private || undefined,
+    promised: promised || undefined,
+  };
   return { requesterKey, token, route, binding, announces, session, run };
 }
 
@@ -77,7 +85,14 @@ type Spawned = Pick<RunRecord, 'id' | 'sessionKey' | 'model' | 'warning'>;
 
 function receiptOf({ id, sessionKey, model, warning }: Spawned): SpawnReceipt {
   const resolvedProvider = model.includes('/') ? providerOf(model) : 'acp';
-  return { status: 'accepted', runId: id, childSessionKey: sessionKey, resolvedModel: model, resolvedProvider, warning };
+  return {
+    status: 'accepted',
+    runId: id,
+    childSessionKey: sessionKey,
+    resolvedModel: model,
+    resolvedProvider,
+    warning,
+  };
 }
 
 export class RunStore {
@@ -121,10 +136,10 @@ export class RunStore {
   }
 
   async get(runId: string): Promise<FoundRun | undefined> {
-    type Result = { recipient?: Stored<SessionBrief>; binding?: Binding } | undefined;
+    type Result = { recipient?: Stored<SessionBrief>; owedCount?: number; binding?: Binding } | undefined;
     const { result, attachments } = await this.scripts.runWithAttachments<Result>('queries/read-run', { runId });
     if (!result) return undefined;
-    const { recipient, binding } = result;
+    const { recipient, owedCount = 0, binding } = result;
     const [record = '', text = null] = attachments;
     const run = JSON.parse(record) as RunRecord;
     const path = transcriptPath(this.dataDir, run.agentId, run.sessionId);
@@ -135,6 +150,7 @@ export class RunStore {
       private: run.private === true,
       trace: run.trace,
       recipient: recipient && briefOf(recipient),
+      owedCount,
       binding,
     };
   }
@@ -145,11 +161,11 @@ export class RunStore {
   }
 
   /** The runs below a session, parents first, as far as they are still kept. */
-  async descendants(sessionKey: string, limit: number): Promise<RunSummary[]> {
-    const runs: RunSummary[] = [];
+  async descendants(sessionKey: string, limit: number): Promise<Child[]> {
+    const runs: Child[] = [];
     for (let keys = [sessionKey]; keys.length > 0 && runs.length < limit;) {
       const level = (await Promise.all(keys.map((key) => this.childrenWithin(key, Date.now())))).flat();
-      runs.push(...level.map(({ binding, ...run }) => run).sort((a, b) => a.createdAt - b.createdAt));
+      runs.push(...level.toSorted((a, b) => a.createdAt - b.createdAt));
       keys = [...new Set(level.map((run) => run.childSessionKey))];
     }
     return runs.slice(0, limit);

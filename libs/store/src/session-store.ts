@@ -64,7 +64,14 @@ export class SessionStore {
 
   async accept(message: IncomingMessage): Promise<{ sessionKey: string } | (Refusal & { isOverload: boolean })> {
     const { once, session, route, entry, onlyIfBound } = message;
-    const args = { once, route, onlyIfBound, session: storedDraft(session), runId: randomUUID(), task: taskStart(entry.text) };
+    const args = {
+      once,
+      route,
+      onlyIfBound,
+      session: storedDraft(session),
+      runId: randomUUID(),
+      task: taskStart(entry.text),
+    };
     const result = await this.scripts.run<{ sessionKey: string } | Refused>('admissions/accept-message', args, [entry]);
     if (!('refused' in result)) return result;
     return { ...refusalOf(result, this.limits), isOverload: result.refused !== 'not-mentioned' };

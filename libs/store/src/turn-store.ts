@@ -116,7 +116,10 @@ export class TurnStore {
   }
 
   /** False if nothing is owed, so that there is nothing to wait for. */
-  armWait({ sessionKey, token }: Lease, wait: { any?: boolean; timeoutMs?: number } = {}): Promise<boolean | undefined> {
+  armWait(
+    { sessionKey, token }: Lease,
+    wait: { any?: boolean; timeoutMs?: number } = {},
+  ): Promise<boolean | undefined> {
     return this.scripts.run('transitions/arm-wait', { sessionKey, token, ...wait });
   }
 

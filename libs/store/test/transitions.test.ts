@@ -95,6 +95,8 @@ async function play(choices, seen) {
     const move = possible[choice.move % possible.length];
     const targets = move.on();
     isRepeated = choice.isRepeated;
+    // The library keeps records decoded, which would hide a change that a script forgets to save.
+    if (choice.forgets) await bench.redis.call('function', 'flush');
     await make(move, targets[choice.target % targets.length]);
   }
   assert.deepEqual((await store.cluster.maintain(false)).findings, []);
@@ -129,7 +131,12 @@ test(
   async () => {
     const seen = new Set();
     const index = fc.noBias(fc.nat());
-    const choice = fc.record({ move: index, target: index, isRepeated: fc.boolean() });
+    const choice = fc.record({
+      move: index,
+      target: index,
+      isRepeated: fc.boolean(),
+      forgets: index.map((number) => number % 8 === 0),
+    });
     const game = fc.array(choice, { maxLength: 200, size: 'max' });
     await fc.assert(
       fc.asyncProperty(game, (choices) => play(choices, seen)),

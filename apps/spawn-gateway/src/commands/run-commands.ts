@@ -54,15 +54,9 @@ export class RunCommands {
     }
   }
 
-  private async info({ runId, requesterSessionKey }: RunSummary): Promise<string> {
-    const [found, requester] = await Promise.all([
-      this.store.runs.get(runId),
-      this.store.sessions.view(requesterSessionKey ?? ''),
-    ]);
+  private async info({ runId }: RunSummary): Promise<string> {
+    const [found, delivery] = await Promise.all([this.store.runs.get(runId), this.store.deliveries.ofRun(runId)]);
     if (!found) return 'That run is no longer kept.';
-    const delivery = requester?.unsent
-      ? `${requester.unsent} waiting to be sent to this chat`
-      : 'nothing waiting to be sent';
     return infoText(found.run, { cleanup: found.cleanup, delivery }, Date.now());
   }
 

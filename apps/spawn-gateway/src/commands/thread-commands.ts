@@ -43,14 +43,11 @@ export class ThreadCommands {
   }
 
   async agents(call: Call): Promise<string> {
-    const lists = await Promise.all(this.sessionsOf(call).map((key) => this.store.runs.children(key)));
-    const runs = lists.find((list) => list.length > 0) ?? [];
-    return agentsText(
-      runs.map(({ binding, ...run }) => {
-        const conversation = binding?.route.conversation;
-        return { run, threadId: conversation?.threadId ?? conversation?.id };
-      }),
-    );
+    const { runs } = this.store;
+    const keys = this.sessionsOf(call);
+    const lists = await Promise.all(keys.map((key) => runs.children(key)));
+    const trees = await Promise.all(keys.map((key) => runs.descendants(key, MAX_SEARCHED_RUNS)));
+    return agentsText(lists.find((list) => list.length > 0) ?? [], trees.flat());
   }
 
   async limit({ once, route, bound }: Call, { setting, ms }: Extract<Command, { name: 'session' }>): Promise<string> {

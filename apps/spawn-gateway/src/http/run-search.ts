@@ -9,7 +9,7 @@ const SCAN_PAGE = 250;
 
 async function runsOfTree(store: Store, root: string): Promise<RunSummary[]> {
   const own = await store.runs.get((await store.sessions.get(root))?.runId ?? '');
-  const below = await store.runs.descendants(root, MAX_TREE_RUNS);
+  const below = (await store.runs.descendants(root, MAX_TREE_RUNS)).map(({ binding, ...run }) => run);
   const { result, transcriptPath, ...summary } = own?.run ?? {};
   return [...(own ? [summary as RunSummary] : []), ...below].sort((a, b) => b.createdAt - a.createdAt);
 }

@@ -27,7 +27,7 @@ export class Reply {
 
   /** What comes before this is the history that a harness replays when it loads a session. */
   begin(): void {
-    this.#listening = true;
+    [this.text, this.#listening] = ['', true];
     this.#costBefore = this.#cost;
   }
 

@@ -14,7 +14,9 @@ export function perTool<Value>(describe: (tool: ToolSpec) => Value): (tool: Tool
 }
 
 /** Gives a function that writes a request as JSON, with tools in an API's own form. They are most of a short request. */
-export function requestWriter<WireTool>(toWire: (tool: ToolSpec) => WireTool): (body: object, tools: ToolSpec[]) => string {
+export function requestWriter<WireTool>(
+  toWire: (tool: ToolSpec) => WireTool,
+): (body: object, tools: ToolSpec[]) => string {
   const jsonOf = perTool((tool) => JSON.stringify(toWire(tool)));
   return (body, tools) => {
     const json = JSON.stringify(body);

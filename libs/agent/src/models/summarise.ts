@@ -34,7 +34,10 @@ export async function summarise(
 ): Promise<{ text: string; usage: Usage }> {
   const usage: Usage = { input: 0, output: 0, total: 0, usd: 0 };
   const [model] = request.models;
-  let pieceTokens = Math.max(LEAST_PIECE_TOKENS, model ? roomOf(model, { system: SUMMARY_INSTRUCTIONS, tools: [] }).history * PIECE_SHARE : 0);
+  let pieceTokens = Math.max(
+    LEAST_PIECE_TOKENS,
+    model ? roomOf(model, { system: SUMMARY_INSTRUCTIONS, tools: [] }).history * PIECE_SHARE : 0,
+  );
   let rest = transcriptText(job.entries, pieceTokens * MAX_PIECES);
   let text = job.earlier;
 

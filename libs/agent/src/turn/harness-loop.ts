@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { userEntry, type Entry } from '#contracts';
-import { runHarnessTurn, type HarnessTurn } from '../acp/index.js';
-import { TurnFailed, type Answer, type Turn } from './turn.js';
+import type { HarnessReply, HarnessTurn } from '../acp/conversation.js';
+import { Harness } from '../acp/harness.js';
+import { TurnFailed, type Answer, type Journal, type Turn } from './turn.js';
 
-type Harness = Pick<HarnessTurn, 'harness' | 'name' | 'permissionMode' | 'workspace' | 'model' | 'onText'>;
+type Settings = Omit<HarnessTurn, 'signal'>;
 
 const stamp = (): { id: string; at: number } => ({ id: randomUUID(), at: Date.now() });
 
@@ -14,43 +15,50 @@ const harnessSessionOf = (entries: Entry[]): string | undefined =>
 const unsent = (entries: Entry[]): Entry[] => entries.slice(entries.findLastIndex(({ role }) => role !== 'user') + 1);
 
 /** A turn in an outside harness, which runs its own steps. Steering cancels its prompt and sends another. */
-export async function runHarnessLoop(turn: Pick<Turn, 'journal' | 'review'>, harness: Harness): Promise<Answer> {
+export async function runHarnessLoop(turn: Pick<Turn, 'journal' | 'review'>, settings: Settings): Promise<Answer> {
   const { journal } = turn;
-  for (;;) {
-    const reply = await journal.step(async (signal) => {
-      const prompt = unsent(journal.entries).map((entry) => (entry.role === 'user' ? entry.text : ''));
-      const harnessSessionId = harnessSessionOf(journal.entries);
-      const onSession = (id: string): Promise<void> => {
-        journal.add({ ...stamp(), role: 'harness', harnessSessionId: id });
-        return journal.store();
-      };
-      const request = {
-        harnessSessionId,
-        prompt: prompt.join('\n\n'),
-        resumed: prompt.length === 0,
-        signal,
-        onSession,
-      };
-      return runHarnessTurn({ ...harness, ...request }).catch((error: unknown) => {
-        signal.throwIfAborted();
-        throw new TurnFailed((error as Error).message);
+  const harness = new Harness({ ...settings, signal: journal.signal });
+  try {
+    for (;;) {
+      const reply = await journal.step((signal) => askHarness(harness, journal, signal));
+      if (!reply) continue;
+      const { text, usage } = reply;
+      const model = settings.model ?? settings.name;
+      journal.add({
+        ...stamp(),
+        role: 'assistant',
+        blocks: [{ type: 'text', text }],
+        model,
+        stop: 'end',
+        usage,
+        prefix: '',
       });
-    });
-    if (!reply) continue;
+      const correction = await turn.review?.(text);
+      if (correction === undefined) return { text, yielded: false };
+      journal.add(userEntry('correction', correction));
+    }
+  } finally {
+    await harness.end();
+  }
+}
 
-    const { text, usage } = reply;
-    const model = harness.model ?? harness.name;
-    journal.add({
-      ...stamp(),
-      role: 'assistant',
-      blocks: [{ type: 'text', text }],
-      model,
-      stop: 'end',
-      usage,
-      prefix: '',
+async function askHarness(harness: Harness, journal: Journal, signal: AbortSignal): Promise<HarnessReply> {
+  const texts = unsent(journal.entries).map((entry) => (entry.role === 'user' ? entry.text : ''));
+  const harnessSessionId = harnessSessionOf(journal.entries);
+  const onSession = (id: string): Promise<void> => {
+    journal.add({ ...stamp(), role: 'harness', harnessSessionId: id });
+    return journal.store();
+  };
+  try {
+    return await harness.ask({
+      harnessSessionId,
+      text: texts.join('\n\n'),
+      resumed: texts.length === 0,
+      signal,
+      onSession,
     });
-    const correction = await turn.review?.(text);
-    if (correction === undefined) return { text, yielded: false };
-    journal.add(userEntry('correction', correction));
+  } catch (error) {
+    signal.throwIfAborted();
+    throw new TurnFailed((error as Error).message);
   }
 }

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { runHarnessTurn } from '#agent';
 import { scratchFolder } from '../../../../test/support/processes.ts';
 import { fixture, isAlive } from '../../../../test/support/programs.ts';
 import { until } from '../../../../test/support/wait.ts';
+import { Harness } from '../../src/acp/harness.ts';
 import { decidePermission } from '../../src/acp/permissions.ts';
 
 const KEY = 'key-of-the-harness';
@@ -18,20 +18,23 @@ function session({ command = process.execPath, args = [fixture('acp-agent.js')],
       .split('\n')
       .filter(Boolean)
       .map((line) => JSON.parse(line));
-  const run = (prompt, overrides = {}) =>
-    runHarnessTurn({
+  async function run(text, overrides = {}) {
+    const settings = {
       harness: { command, args: () => args, env: () => ({ FIXTURE_KEY: KEY, ...env }) },
       name: 'fix',
       permissionMode: 'approve-reads',
       workspace,
       harnessSessionId: state.id,
       resumed: false,
-      prompt,
+      text,
       signal: new AbortController().signal,
       onSession: async (id) => void (state.id = id),
-      onText: (text) => (state.streamed += text),
+      onText: (piece) => (state.streamed += piece),
       ...overrides,
-    });
+    };
+    const harness = new Harness(settings);
+    return harness.ask(settings).finally(() => harness.end());
+  }
   return { run, state, prompts, workspace };
 }
 

@@ -31,5 +31,7 @@ if refused then return { refused = refused } end
 
 local binding = Bindings.of(session)
 args.run.route, args.run.postTo = route, binding and binding.route
+-- A person who writes to a private child expects an answer. A turn that does so has asked for privacy before.
+args.run.private = args.token and (Runs.get(session.runId) or {}).private
 Runs.start(session, args.run, caller ~= nil and not binding, givenEntries[1])
 return Once.remember(args.once, { runId = args.run.id, started = true })

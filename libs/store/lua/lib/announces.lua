@@ -12,6 +12,16 @@ function Announces.recipientOf(run)
   return recipient and recipient.owed[run.id] and recipient or nil
 end
 
+-- How many results the session may have to read at once.
+function Announces.countOwed(session)
+  local count = 0
+  for _ in pairs(session.owed) do count = count + 1 end
+  for _, item in ipairs(session.inbox) do
+    if item.kind == 'announce' then count = count + 1 end
+  end
+  return count
+end
+
 -- After this, nothing needs the ended run, and its clocks for expiry and archiving may start.
 function Announces.settle(run, state)
   local recipient = Announces.recipientOf(run)

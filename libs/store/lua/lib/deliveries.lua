@@ -27,7 +27,8 @@ function Deliveries.enqueue(delivery)
   if call('RPUSH', Keys.routeQueue(routeKey), delivery.id) == 1 then Deliveries.offerHead(routeKey) end
 end
 
-function Deliveries.post(sessionKey, route, kind, text)
+-- `runIds` names the runs whose results it carries, if any.
+function Deliveries.post(sessionKey, route, kind, text, runIds)
   local sequence = Sequence.next()
   -- The time keeps ids apart even if a failover winds the sequence back.
   local id = redis.sha1hex(sequence .. ':' .. clock[1] .. ':' .. clock[2]):sub(1, 20)
@@ -35,7 +36,7 @@ function Deliveries.post(sessionKey, route, kind, text)
   call('ZADD', Keys.deliveriesIn('all'), sequence, id)
   Deliveries.enqueue({
     id = id, sequence = sequence, sessionKey = sessionKey, route = route, kind = kind, createdAt = now, sentParts = 0,
-    trace = args.trace,
+    runIds = runIds, trace = args.trace,
   })
 end
 

@@ -73,7 +73,7 @@ function Turns.postResults(session, onlyPromised)
   for _, announce in ipairs(route and session.turn.announces or {}) do
     if not announce.quiet and (announce.promised or not onlyPromised) then
       local text = Inbox.takePlain(session, announce)
-      if text then Deliveries.post(session.key, route, 'reply', text) end
+      if text then Deliveries.post(session.key, route, 'reply', text, { announce.runId }) end
     end
   end
 end

@@ -1,7 +1,11 @@
--- args: runId. Gives { recipient?, binding? } with the run and its result attached, or nothing.
+-- args: runId. Gives { recipient?, owedCount?, binding? } with the run and its result attached, or nothing.
 local run = Runs.get(args.runId)
 if not run then return nil end
 
 attach({ Records.textOf(run), call('GET', Keys.result(run.id)) or nil })
-local session = Sessions.get(run.sessionKey)
-return { recipient = Sessions.brief(Announces.recipientOf(run)), binding = session and Bindings.of(session) }
+local session, recipient = Sessions.get(run.sessionKey), Announces.recipientOf(run)
+return {
+  recipient = Sessions.brief(recipient),
+  owedCount = recipient and Announces.countOwed(recipient),
+  binding = session and Bindings.of(session),
+}

@@ -7,4 +7,9 @@ if not session or session.archivedAt then return false end
 
 Bindings.create(session, args.binding)
 session.mode = 'session'
+local run = Sessions.liveRun(session)
+if run and run.postTo then
+  run.postTo = args.binding.route
+  Runs.save(run)
+end
 return Once.remember(args.once, true)

@@ -22,7 +22,9 @@ if turn.token ~= args.token then
     turn.route, turn.private, turn.announces = first.route, first.private, {}
     turn.trace = run and run.trace or first.trace
     for _, item in ipairs(Inbox.takeWith(session, first)) do
-      if item.kind == 'announce' then table.insert(turn.announces, { id = item.id, quiet = item.quiet, promised = item.promised }) end
+      if item.kind == 'announce' then
+        table.insert(turn.announces, { id = item.id, runId = item.runId, quiet = item.quiet, promised = item.promised })
+      end
       turn.wake = item.reason or turn.wake
     end
     turn.openedAt = Transcripts.length(session.id)

@@ -15,7 +15,9 @@ end
 
 local audience, binding = Turns.audience(session), Bindings.of(session)
 if audience and ending.text ~= '' then
-  Deliveries.post(session.key, audience, 'reply', ending.text)
+  local runIds = { run and run.id }
+  for _, announce in ipairs(session.turn.announces or {}) do table.insert(runIds, announce.runId) end
+  Deliveries.post(session.key, audience, 'reply', ending.text, runIds)
   if binding and Bindings.lapsesAt(binding) > now then Bindings.touch(binding) end
 elseif not run then
   Turns.postResults(session, ending.silent)

@@ -10,7 +10,9 @@ end
 if delivery.token ~= args.token then return nil end
 
 delivery.sentParts, delivery.chunkLimit = args.sentParts, args.chunkLimit
-if args.result ~= 'progress' then delivery.token, delivery.attempts, delivery.error = nil, delivery.attempts + 1, args.error end
+-- Each part has an id of its own, and so a backoff of its own.
+delivery.attempts = args.result == 'progress' and 0 or delivery.attempts + 1
+if args.result ~= 'progress' then delivery.token, delivery.error = nil, args.error end
 
 local giveUpAt = delivery.queuedAt + limits.retryMs
 if args.result == 'retry' and now < giveUpAt then

@@ -1,4 +1,3 @@
-import { mkdir } from 'node:fs/promises';
 import { ReadableStream } from 'node:stream/web';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import {
@@ -11,7 +10,7 @@ import {
 } from '@agentclientprotocol/sdk';
 import type { AcpSettings, HarnessSettings } from '#config';
 import type { Usage } from '#contracts';
-import { untilAborted, withDeadline } from '../tools/deadline.js';
+import { withDeadline } from '../tools/deadline.js';
 import { PeerProcess } from '../tools/exec/peer-process.js';
 import { decidePermission } from './permissions.js';
 import { Reply } from './reply.js';
@@ -19,6 +18,7 @@ import { HarnessFault, openSession } from './session.js';
 
 const PATIENCE = { startSeconds: 60, silenceSeconds: 1800 };
 const CANCEL_MS = 200;
+const STEER_MS = 3000;
 const SAVE_MS = 500;
 const EXIT_MS = 2000;
 const AUTH_REQUIRED = -32000;
@@ -40,16 +40,22 @@ export interface HarnessTurn {
   permissionMode: AcpSettings['permissionMode'];
   workspace: string;
   model?: string;
-  harnessSessionId?: string;
-  /** After a takeover. `prompt` is then not sent, since the harness may have acted on it already. */
-  resumed: boolean;
-  prompt: string;
+  /** Fires when the turn is killed or lost. */
   signal: AbortSignal;
-  /** Called once the session is open, and awaited before the harness gets its prompt. */
-  onSession(id: string): Promise<void>;
   onText(text: string): void;
   /** How long the harness may take to open its session, and to be silent after that. */
   patience?: typeof PATIENCE;
+}
+
+export interface HarnessPrompt {
+  harnessSessionId?: string;
+  /** After a takeover. `text` is then not sent, since the harness may have acted on it already. */
+  resumed: boolean;
+  text: string;
+  /** Also fires for steering. */
+  signal: AbortSignal;
+  /** Called once the session is open, and awaited before the harness gets its prompt. */
+  onSession(id: string): Promise<void>;
 }
 
 export interface HarnessReply {
@@ -57,29 +63,14 @@ export interface HarnessReply {
   usage: Usage;
 }
 
-export async function converse(turn: HarnessTurn): Promise<HarnessReply> {
-  if (turn.resumed && turn.harnessSessionId === undefined) {
-    throw new Error(
-      `The harness "${turn.name}" was interrupted before it had a session, and a task is never replayed.`,
-    );
-  }
-  await mkdir(turn.workspace, { recursive: true });
-  turn.signal.throwIfAborted();
-  const conversation = new Conversation(turn);
-  try {
-    return await untilAborted(turn.signal, conversation.run());
-  } finally {
-    await conversation.end();
-  }
-}
-
-/** One harness process, for the length of one turn. */
-class Conversation {
+/** One harness process, with one session. */
+export class Conversation {
   readonly #harness: PeerProcess;
   readonly #connection: ClientConnection;
   readonly #reply: Reply;
   #timer?: NodeJS.Timeout;
-  #inFlight?: { sessionId: string; answer: Promise<unknown> };
+  #sessionId?: string;
+  #inFlight?: { sessionId: string; answer: Promise<unknown>; signal: AbortSignal };
 
   constructor(private readonly turn: HarnessTurn) {
     const { command, args, env } = turn.harness;
@@ -89,24 +80,25 @@ class Conversation {
     void this.#harness.fate().then((fate) => this.#fail(fate));
   }
 
-  async run(): Promise<HarnessReply> {
-    const { turn } = this;
+  async ask(prompt: HarnessPrompt): Promise<HarnessReply> {
+    const { workspace, model, patience = PATIENCE } = this.turn;
+    const { harnessSessionId, signal } = prompt;
     const { agent } = this.#connection;
-    const { startSeconds, silenceSeconds } = turn.patience ?? PATIENCE;
 
-    this.#allow(startSeconds, `did not open a session within ${startSeconds} s`);
-    const sessionId = await this.#explained(openSession(agent, turn));
-    this.#allow(silenceSeconds, `was silent for ${silenceSeconds} s`);
-    turn.signal.throwIfAborted();
-    await turn.onSession(sessionId);
+    this.#allow(patience.startSeconds, `did not open a session within ${patience.startSeconds} s`);
+    this.#sessionId ??= await this.#explained(openSession(agent, { workspace, model, harnessSessionId }));
+    const sessionId = this.#sessionId;
+    this.#allow(patience.silenceSeconds, `was silent for ${patience.silenceSeconds} s`);
+    signal.throwIfAborted();
+    await prompt.onSession(sessionId);
     // Here and below: handlers of updates that came just before an answer may not have run yet.
     await nextTick();
-    turn.signal.throwIfAborted();
+    signal.throwIfAborted();
 
     this.#reply.begin();
-    const text = turn.resumed ? CONTINUE : turn.prompt;
+    const text = prompt.resumed ? CONTINUE : prompt.text;
     const answer = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
-    this.#inFlight = { sessionId, answer };
+    this.#inFlight = { sessionId, answer, signal };
     const response = await this.#explained(answer).finally(() => (this.#inFlight = undefined));
     await nextTick();
     const badStop = BAD_STOPS[response.stopReason];
@@ -114,14 +106,18 @@ class Conversation {
     return { text: this.#reply.text, usage: this.#reply.usage(response) };
   }
 
+  /** True if a prompt was in flight, and the harness has given it up. A kill leaves it less time for that than a steer. */
+  async cancel(): Promise<boolean> {
+    if (!this.#inFlight) return false;
+    const { sessionId, answer } = this.#inFlight;
+    const cancelled = this.#connection.agent.notify('session/cancel', { sessionId }).then(() => answer);
+    const { signal } = this.turn;
+    return (await (signal.aborted ? within(CANCEL_MS, cancelled) : within(STEER_MS, cancelled, signal))) !== undefined;
+  }
+
   /** A harness gets a moment to store its session, so that the next turn can reload it. */
   async end(): Promise<void> {
     clearTimeout(this.#timer);
-    if (this.#inFlight) {
-      const { sessionId, answer } = this.#inFlight;
-      const cancelled = this.#connection.agent.notify('session/cancel', { sessionId }).then(() => answer);
-      await within(CANCEL_MS, cancelled);
-    }
     this.#harness.stdin.end();
     if (!this.turn.signal.aborted && !this.#connection.signal.aborted) await within(SAVE_MS, this.#harness.exited);
     this.#connection.close();
@@ -141,7 +137,7 @@ class Conversation {
       })
       .onRequest('session/request_permission', async ({ params: { toolCall, options } }) => {
         await nextTick();
-        if (this.turn.signal.aborted) return { outcome: { outcome: 'cancelled' } };
+        if (this.#inFlight?.signal.aborted ?? true) return { outcome: { outcome: 'cancelled' } };
         return { outcome: decidePermission(this.turn.permissionMode, this.#reply.kindOf(toolCall), options) };
       })
       .connect(ndJsonStream(output, ReadableStream.from<Uint8Array>(stdout)));
@@ -182,5 +178,5 @@ class Conversation {
 }
 
 /** What `promise` gives, unless it fails or takes longer than `ms`. */
-const within = <T>(ms: number, promise: Promise<T>): Promise<T | undefined> =>
-  withDeadline(ms, new AbortController().signal, () => promise).catch(() => undefined);
+const within = <T>(ms: number, promise: Promise<T>, signal = new AbortController().signal): Promise<T | undefined> =>
+  withDeadline(ms, signal, () => promise).catch(() => undefined);

@@ -1,0 +1,68 @@
+// Calls of one moment reach Redis together, and must act just as they would one by one.
+import { expect, test } from 'vitest';
+import { userEntry } from '#contracts';
+import { times } from '../../../test/support/wait.ts';
+import { storeBench } from './bench.ts';
+
+const bench = storeBench();
+
+async function commandsFor(work) {
+  await bench.redis.config('RESETSTAT');
+  const result = await work();
+  return { result, commands: Number(/cmdstat_fcall:calls=(\d+)/.exec(await bench.redis.info('commandstats'))[1]) };
+}
+
+test('each call sees what the ones before it did', async () => {
+  const store = await bench.reset({ subagents: { maxChildrenPerAgent: 3, maxConcurrent: 2 } });
+  const { sessionKey } = await store.sessions.accept(bench.message('a'));
+  const requests = await Promise.all(times(4).map(() => bench.spawning(sessionKey)));
+  const { result, commands } = await commandsFor(() =>
+    Promise.all([requests[0], ...requests].map((request) => store.runs.spawn(...request))),
+  );
+  expect(commands).toBe(1);
+  expect(result.map(({ status }) => status)).toEqual([...Array(4).fill('accepted'), 'forbidden']);
+  expect(result[1]).toEqual(result[0]);
+  expect((await store.cluster.status()).lanes.subagent).toEqual({ active: 2, queued: 1, limit: 2 });
+});
+
+test('a claim gets the turn as it was, though a stop follows it in the same batch', async () => {
+  const store = await bench.reset();
+  const { sessionKey } = await store.sessions.accept(bench.message('a'));
+  const stop = { once: 'stop', sessionKey, scope: 'all' };
+  const [{ lease, claim }, stopped] = await Promise.all([bench.claim(sessionKey), store.sessions.stop(stop)]);
+  expect([claim.entries.length, claim.openedAt, stopped.turn]).toEqual([1, 1, true]);
+  expect(await store.turns.record(lease, { at: 1, entries: [userEntry('note', 'late')] })).toBeUndefined();
+});
+
+test('a call that fails takes no other with it', async () => {
+  const store = await bench.reset();
+  const [first, broken, last] = ['a', 'b', 'c'].map(bench.message);
+  await bench.redis.set(`brood:session:${broken.session.key}`, 'not JSON');
+  const results = await Promise.allSettled([first, broken, last].map((message) => store.sessions.accept(message)));
+  expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
+  for (const { session } of [first, last]) expect((await bench.claim(session.key)).claim.entries).toHaveLength(1);
+});
+
+test('heavy calls are spread over several commands, and all are answered', async () => {
+  const store = await bench.reset({ subagents: { maxChildrenPerAgent: 20 } });
+  const chats = ['a', 'b', 'c', 'd'].map(bench.message);
+  for (const chat of chats) {
+    await store.sessions.accept(chat);
+    await Promise.all(times(20).map(async () => store.runs.spawn(...(await bench.spawning(chat.session.key)))));
+  }
+  const { result, commands } = await commandsFor(() =>
+    Promise.all(chats.map(({ session: { key } }) => store.sessions.stop({ once: key, sessionKey: key, scope: 'all' }))),
+  );
+  expect(result.map(({ runs }) => runs)).toEqual([20, 20, 20, 20]);
+  expect(commands).toBeGreaterThan(1);
+});
+
+test('a record that has gone back to an earlier text, as after a failover, is read anew', async () => {
+  const store = await bench.reset();
+  const { sessionKey } = await store.sessions.accept(bench.message('a'));
+  const key = `brood:session:${sessionKey}`;
+  const earlier = await bench.redis.get(key);
+  const { lease, at } = await bench.claim(sessionKey);
+  await bench.redis.set(key, earlier);
+  expect(await store.turns.record(lease, { at, entries: [] })).toBeUndefined();
+});
