@@ -231,7 +231,7 @@ it('cuts a result that is too large for the context and for NATS, and pages thro
 });
 
 it('pages through the result of a grandchild that was passed up', async () => {
-  const { room } = await delegated({ JOB: plays(spawns('LEAF'), FAILS), LEAF: atOnce(`${'x'.repeat(40_000)}END`) });
+  const { room } = await delegated({ JOB: plays(spawns('LEAF'), FAILS), LEAF: atOnce(`${'x'.repeat(90_000)}END`) });
   const cut = (await announcesIn(brood, room.key)).find(({ text }) => text.includes('was cut'));
   const [page] = await act(brood, room, call('subagents', readOn(cut.text)));
   expect(page.result).toMatch(/xEND$/);

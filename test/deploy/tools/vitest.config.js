@@ -5,6 +5,7 @@ export default {
   ...base,
   test: {
     ...base.test,
+    projects: undefined,
     include: ['test/deploy/tools/*.check.ts'],
     maxWorkers: 1,
     testTimeout: 120_000,
