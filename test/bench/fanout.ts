@@ -13,6 +13,7 @@ const AT_ONCE = 10;
 const LATENCY_SAMPLES = 51;
 
 let calls;
+/** What Brood tells its model. The other contestants tell theirs the same, so that all make the same calls. */
 const prompts = {};
 
 function script(body) {
@@ -25,6 +26,8 @@ function script(body) {
     return times(CHILDREN).map((i) => ['sessions_spawn', { task: `${name}_${i}` }]);
   if (!timesCalled(body, 'sessions_yield')) return [['sessions_yield', {}]];
   const heard = body.messages.filter(({ role }) => role === 'user').map(({ content }) => content);
+  prompts.receipt ??= body.messages.find(({ role }) => role === 'tool').content;
+  prompts.announce ??= heard.at(-1);
   return heard
     .join()
     .match(/FOUND_\w+/g)

@@ -8,7 +8,7 @@ import type { RunRecord } from './records.js';
 const PASSING_FAULTS = new Set<string | undefined>(['OOM', 'BUSY', 'LOADING', 'MISCONF', 'NOREPLICAS', 'MASTERDOWN']);
 const RETRY_MS = 250;
 // Small enough that Redis works on one batch while this process makes the next.
-const MAX_CALLS = 10;
+const MAX_CALLS = 16;
 
 /** Nothing was stored, and the same request may succeed later. */
 export class StoreUnavailable extends Error {

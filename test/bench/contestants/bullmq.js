@@ -8,7 +8,10 @@ import { callModel } from '#agent';
 import { loadConfig } from '#config';
 import { textOf, toolCallsOf, userEntry } from '#contracts';
 
-const [{ redisUrl, configFile, dataDir, parent, child, childConcurrency }] = await once(process, 'message');
+const [{ redisUrl, configFile, dataDir, parent, child, receipt, announce, childConcurrency }] = await once(
+  process,
+  'message',
+);
 const models = [loadConfig({ configFile, dataDir }, {}).models.find('fake/large')];
 const connection = new Redis(redisUrl, { maxRetriesPerRequest: null });
 const defaultJobOptions = { attempts: 3, removeOnComplete: { age: 7 * 24 * 3600 } };
@@ -35,9 +38,11 @@ async function runCalls(job, reply) {
     replyId: reply.id,
     callIndex,
     name,
-    text: 'ok',
+    text: name === 'sessions_spawn' ? receipt : 'ok',
   }));
 }
+
+const announceOf = (result) => userEntry('announce', announce.replace(/FOUND_\w+/, result));
 
 async function runChat(job, token) {
   const { entries } = job.data;
@@ -47,7 +52,7 @@ async function runChat(job, token) {
     if (last.role === 'assistant') entries.push(...(await runCalls(job, last)));
     else if (last.name !== 'sessions_yield') entries.push(await askAsParent(entries));
     else if (await job.moveToWaitingChildren(token)) throw new WaitingChildrenError();
-    else entries.push(...Object.values(await job.getChildrenValues()).map((text) => userEntry('announce', text)));
+    else entries.push(...Object.values(await job.getChildrenValues()).map(announceOf));
     await job.updateData({ entries });
   }
 }
