@@ -17,22 +17,34 @@ export class HeldTurn {
   steered = false;
   /** Hand over at the next step boundary. */
   draining = false;
-  private readonly controller = new AbortController();
+  /** Why the turn must not go on. */
+  abortedBy?: TurnLost | HandOver;
+  private controller?: AbortController;
   /** For model calls, which steering interrupts too. It serves until then. */
   private modelCall?: AbortController;
 
   constructor(sessionKey: string) {
     this.lease = { sessionKey, token: randomUUID() };
-    setMaxListeners(0, this.signal);
   }
 
+  /** Made on demand: a signal is costly, and a turn without tools needs none. */
   get signal(): AbortSignal {
+    if (!this.controller) {
+      this.controller = new AbortController();
+      setMaxListeners(0, this.controller.signal);
+      if (this.abortedBy) this.controller.abort(this.abortedBy);
+    }
     return this.controller.signal;
   }
 
   abort(reason: TurnLost | HandOver): void {
-    this.controller.abort(reason);
+    this.abortedBy ??= reason;
+    this.controller?.abort(reason);
     this.modelCall?.abort(reason);
+  }
+
+  throwIfAborted(): void {
+    if (this.abortedBy) throw this.abortedBy;
   }
 
   steer(): void {
@@ -42,14 +54,14 @@ export class HeldTurn {
 
   /** Gives nothing if steering interrupted the call. */
   async steerable<Result>(call: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {
-    this.signal.throwIfAborted();
+    this.throwIfAborted();
     if (this.steered) return undefined;
     if (!this.modelCall || this.modelCall.signal.aborted) this.modelCall = new AbortController();
     const { signal } = this.modelCall;
     try {
       return await call(signal);
     } catch (error) {
-      this.signal.throwIfAborted();
+      this.throwIfAborted();
       if (signal.aborted) return undefined;
       throw error;
     }

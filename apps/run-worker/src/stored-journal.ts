@@ -72,7 +72,7 @@ export class StoredJournal implements Journal {
       this.turn.steered ||= signals.steered;
     } while (performance.now() - sentAt > this.options.leaseMs);
     this.options.onStored(entries);
-    this.signal.throwIfAborted();
+    this.turn.throwIfAborted();
   }
 
   async step<Result>(call: (signal: AbortSignal) => Promise<Result>): Promise<Result | undefined> {

@@ -54,18 +54,18 @@ export class Toolbox implements OnApplicationShutdown {
     this.workTools = new WorkTools(config, (text, details = {}) => logger.warn(details, text));
   }
 
-  async open(session: SessionBrief, { lease, signal }: HeldTurn): Promise<Toolset> {
+  async open(session: SessionBrief, turn: HeldTurn): Promise<Toolset> {
     const { config, store, bus, transcripts } = this;
     const allows = this.policies.of(session);
     const work = await this.workTools.open({
       agent: agentOf(config, session.agentId),
       sessionId: session.id,
       sandboxed: isSandboxed(config, session),
-      signal,
+      signal: () => turn.signal,
       allows,
       allowsServer: (server) => mayUseServer(server, config, session),
     });
-    const context = { config, store, bus, transcripts, session, lease };
+    const context = { config, store, bus, transcripts, session, lease: turn.lease };
     const sessionTools = SESSION_TOOLS.filter(({ name }) => allows(name)).map((tool) => tool.bind(context));
     return {
       tools: [...work.tools, ...sessionTools].map(tracedTool),

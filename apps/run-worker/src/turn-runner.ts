@@ -65,9 +65,8 @@ export class TurnRunner {
       const answer = await (harness === undefined ? this.withModel(turn) : this.withHarness(turn, harness));
       await journal.finish(endingOf(answer, claim));
     } catch (error) {
-      const cause: unknown = held.signal.aborted ? held.signal.reason : error;
-      if (cause instanceof HandOver) await this.store.turns.handOver(held.lease);
-      else if (!held.signal.aborted) await (journal ?? journalOf([])).finish({ error: this.reasonFor(error, claim) });
+      if ((held.abortedBy ?? error) instanceof HandOver) await this.store.turns.handOver(held.lease);
+      else if (!held.abortedBy) await (journal ?? journalOf([])).finish({ error: this.reasonFor(error, claim) });
     } finally {
       display.close();
     }

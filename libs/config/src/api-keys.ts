@@ -36,17 +36,17 @@ function readProfiles(file: string): Profiles {
   );
 }
 
-function cachedProfiles(file: string): Promise<Profiles> {
-  const cached = cache.get(file);
+function cachedProfiles(agentDir: string): Promise<Profiles> {
+  const cached = cache.get(agentDir);
   if (cached && cached.until > Date.now()) return cached.profiles;
-  const profiles = Promise.resolve(file).then(readProfiles);
-  cache.set(file, { until: Date.now() + CACHE_MS, profiles });
+  const profiles = Promise.resolve(join(agentDir, PROFILES_FILE)).then(readProfiles);
+  cache.set(agentDir, { until: Date.now() + CACHE_MS, profiles });
   return profiles;
 }
 
 async function keyOfAgent(config: Config, agentId: string, providerId: string): Promise<string | undefined> {
   const agent = config.agents.get(agentId);
-  const profiles = agent ? await cachedProfiles(join(agent.agentDir, PROFILES_FILE)) : {};
+  const profiles = agent ? await cachedProfiles(agent.agentDir) : {};
   return Object.entries(profiles)
     .filter(([name, { type, provider }]) => type === 'api_key' && (provider ?? name.split(':')[0]) === providerId)
     .map(([, { key, keyRef }]) => (keyRef?.source === 'env' ? config.variable(keyRef.id) : key?.trim()))

@@ -18,7 +18,7 @@ export interface WorkTurn {
   agent: AgentSettings;
   sessionId: string;
   sandboxed: boolean;
-  signal: AbortSignal;
+  signal(): AbortSignal;
   allows(toolName: string): boolean;
   allowsServer(mcpServer: string): boolean;
 }
@@ -50,13 +50,13 @@ export class WorkTools {
 
   /** Touches no disk and starts no process until a tool is called, except to learn an MCP server's tools once. */
   async open(turn: WorkTurn): Promise<TurnTools> {
-    const { sandboxed, signal } = turn;
+    const { sandboxed } = turn;
     let opened: Promise<Workspace> | undefined;
     let shell: Shell | undefined;
     const workspace = (): Promise<Workspace> => (opened ??= this.#workspaceOf(turn));
     const context = {
       workspace,
-      shell: () => (shell ??= new Shell({ exec: this.config.tools.exec, sandboxed, workspace, signal })),
+      shell: () => (shell ??= new Shell({ exec: this.config.tools.exec, sandboxed, workspace, signal: turn.signal() })),
     };
     const servers = await this.#openSources(turn);
     const isAllowed = ({ name }: { name: string }): boolean => turn.allows(name);
@@ -81,7 +81,7 @@ export class WorkTools {
   #openSources(turn: WorkTurn): Promise<SourceTools[]> | SourceTools[] {
     const sources = this.#sources.filter(({ name }) => turn.allowsServer(name));
     if (sources.length === 0) return [];
-    return untilAborted(turn.signal, Promise.all(sources.map((source) => source.open(turn.signal))));
+    return untilAborted(turn.signal(), Promise.all(sources.map((source) => source.open(turn.signal()))));
   }
 
   async #workspaceOf({ agent, sandboxed, sessionId }: WorkTurn): Promise<Workspace> {

@@ -33,7 +33,7 @@ export function workBench({ config = {}, files = {}, workspaceAccess = undefined
       agent: settings.agents.get('main'),
       sessionId: randomUUID(),
       sandboxed: workspaceAccess !== undefined,
-      signal,
+      signal: () => signal,
       allows: () => true,
       allowsServer: () => true,
       ...overrides,

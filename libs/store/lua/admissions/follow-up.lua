@@ -16,6 +16,7 @@ if run then
   if Inbox.isFull(session) then return { refused = 'inbox-full' } end
   Inbox.add(session, { kind = args.kind }, givenEntries[1])
   if args.kind == 'steer' and session.turn and session.turn.token then
+    session.turn.wasSteered = true
     call('SADD', Keys.steered, session.turn.token)
     Outbox.interrupt(session, 'steer')
   end

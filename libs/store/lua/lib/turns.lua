@@ -14,8 +14,8 @@ function Turns.voidToken(session)
   local turn = session.turn
   if not turn.token then return end
   Timers.clear('lease', Turns.leaseId(session.key, turn.token))
-  call('SREM', Keys.steered, turn.token)
-  turn.token = nil
+  if turn.wasSteered then call('SREM', Keys.steered, turn.token) end
+  turn.token, turn.wasSteered = nil, nil
 end
 
 -- Offers a turn that has its slot to the workers of its pool.
