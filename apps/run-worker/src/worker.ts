@@ -23,6 +23,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly stopped = new AbortController();
   private draining = false;
   private onEmpty?: () => void;
+  private firstIsOut?: Promise<void>;
 
   constructor(
     @Inject(CONFIG) private readonly config: Config,
@@ -60,8 +61,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       onClaimed();
       if (!claim) return;
       deadline = this.watchDeadline(claim);
-      // Turns that were claimed together start one by one, so that no model call waits for the others to be prepared.
-      await nextRound();
+      await this.headStart();
       await this.runner.run(turn, claim);
     } finally {
       clearTimeout(deadline);
@@ -91,6 +91,16 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     }
     this.stopped.abort();
     if (this.store.isUp) await this.store.turns.leave(this.id);
+  }
+
+  /** Of turns that were claimed together, the first sends its model request before the others are prepared. */
+  private headStart(): Promise<void> | undefined {
+    if (this.firstIsOut) return this.firstIsOut;
+    // A request on a connection that was idle goes out at the end of the next round of the event loop.
+    this.firstIsOut = nextRound()
+      .then(() => nextRound())
+      .then(() => (this.firstIsOut = undefined));
+    return undefined;
   }
 
   /** Archivers enforce timeouts too, but a run must not go on spending because they are all down. */
