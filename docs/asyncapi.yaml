@@ -162,7 +162,7 @@ components:
       summary: A run was accepted or changed its state.
       payload: { $ref: '#/components/schemas/RunEvent' }
     TurnEvent:
-      summary: A turn started or finished.
+      summary: A turn of a top-level or a bound session started or finished.
       payload: { $ref: '#/components/schemas/TurnEvent' }
     StepEvent:
       summary: A model reply, or the results of its tools, were stored.

@@ -18,7 +18,7 @@ const MAX_FIRING = 1000;
 const CLAIM_MS = 1500;
 const REPAIR_MS = 5 * 60_000;
 const RETRY_MS = 2000;
-// A little more than the store lets a transcript wait before it is written.
+// A little more than FLUSH_PERIOD in the store's transcripts.lua.
 const LAST_ROUND_DELAY_MS = 270;
 
 /** Fires due timers, and repeats the outbox's messages that nobody picked up. */

@@ -72,9 +72,9 @@ export class TurnDisplay {
     }
   }
 
-  /** A run's own events say as much about its turns. */
+  /** These are for chats. A run's own events say as much about its turns. */
   private publishPhase(phase: TurnEvent['phase']): void {
-    if (!this.claim.runId) this.publish({ type: 'turn', phase });
+    if (!this.claim.runId || this.claim.audience) this.publish({ type: 'turn', phase });
   }
 
   private publish(details: Details): void {

@@ -23,7 +23,7 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly stopped = new AbortController();
   private draining = false;
   private onEmpty?: () => void;
-  private firstIsOut?: Promise<void>;
+  private headStartOver?: Promise<void>;
 
   constructor(
     @Inject(CONFIG) private readonly config: Config,
@@ -95,11 +95,11 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
 
   /** Of turns that were claimed together, the first sends its model request before the others are prepared. */
   private headStart(): Promise<void> | undefined {
-    if (this.firstIsOut) return this.firstIsOut;
+    if (this.headStartOver) return this.headStartOver;
     // A request on a connection that was idle goes out at the end of the next round of the event loop.
-    this.firstIsOut = nextRound()
+    this.headStartOver = nextRound()
       .then(() => nextRound())
-      .then(() => (this.firstIsOut = undefined));
+      .then(() => (this.headStartOver = undefined));
     return undefined;
   }
 

@@ -44,7 +44,8 @@ export class BusController {
   spawn(@Payload() message: SpawnMessage): Promise<SpawnReceipt | Unavailable> {
     const { requestId, requesterKey, token, route, trace } = message;
     // The store refuses a token that is not the turn's, and with it whatever the turn says of itself.
-    const requester = token ? (message.requester as SessionBrief | undefined) : undefined;
+    const claimed = message.requester as SessionBrief | undefined;
+    const requester = token && claimed?.key === requesterKey ? claimed : undefined;
     const by = message.cron ? 'cron' : 'session';
     return this.unlessUnavailable(() =>
       this.spawner.spawn({ requestId, arguments: message.arguments, by, requesterKey, token, requester, route, trace }),

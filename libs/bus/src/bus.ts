@@ -24,7 +24,7 @@ export class Bus {
   private readonly listeners = new Set<Listener>();
   private readonly outage = new Set<() => void>();
   private readonly requests = new Requests();
-  private unsent: (() => void)[] = [];
+  private unsent: { subject: string; send: () => void }[] = [];
   private current?: NatsConnection;
   private connected = false;
   private closed = false;
@@ -51,19 +51,19 @@ export class Bus {
 
   /** At most once: what must arrive is in the outbox, and is published again until it is picked up. */
   publish(subject: string, message: object): void {
-    this.gather(() => this.connection?.publish(subject, encode(message)));
+    this.gather(subject, () => this.connection?.publish(subject, encode(message)));
   }
 
-  /** Whatever is sent in one turn of the event loop goes out in one write. */
-  gather(send: () => void): void {
-    if (this.unsent.push(send) === 1) setImmediate(() => this.sendGathered());
+  /** Whatever is sent in one round of the event loop goes out in one write. */
+  gather(subject: string, send: () => void): void {
+    if (this.unsent.push({ subject, send }) === 1) setImmediate(() => this.sendGathered());
   }
 
   /** Rejects with a `RequestFailed`. */
   request(subject: string, message: object, timeoutMs: number): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const request = { subject, payload: encode(message), timeoutMs, resolve, reject };
-      this.gather(() => this.requests.send(request, this.connection));
+      this.gather(subject, () => this.requests.send(request, this.connection));
     });
   }
 
@@ -89,11 +89,11 @@ export class Bus {
   private sendGathered(): void {
     const { unsent } = this;
     this.unsent = [];
-    for (const send of unsent) {
+    for (const { subject, send } of unsent) {
       try {
         send();
       } catch (error) {
-        this.logger.debug({ err: error }, 'A message was not sent');
+        if (this.connected && !this.closed) this.logger.warn({ err: error, subject }, 'A message could not be sent');
       }
     }
   }

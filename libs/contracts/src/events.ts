@@ -14,7 +14,7 @@ export interface RunEvent extends EventBase {
   run: RunSummary;
 }
 
-/** Of a top-level session. A run is `running` during each of its turns. */
+/** Of a session that people talk to: a top-level or a bound one. Any other run is `running` during each of its turns. */
 export interface TurnEvent extends EventBase {
   type: 'turn';
   phase: 'started' | 'finished';

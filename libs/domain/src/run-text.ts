@@ -32,13 +32,13 @@ export function listText(runs: RunSummary[], now: number): string {
   return [`Sub-agents: ${active} active, ${runs.length - active} recent`, ...lines].join('\n');
 }
 
-interface Unsent {
-  id: string;
-  state: string;
-  error?: string;
-}
+type Unsent = { id: string; state: string; error?: string } | 'unknown';
 
-const unsentText = ({ id, state, error }: Unsent): string => `${state} (${id})${error ? `: ${detail(error)}` : ''}`;
+function deliveryText(delivery?: Unsent): string {
+  if (!delivery) return 'nothing waits to be sent';
+  if (delivery === 'unknown') return 'unknown, since many deliveries are unsent';
+  return `${delivery.state} (${delivery.id})${delivery.error ? `: ${detail(delivery.error)}` : ''}`;
+}
 
 export function infoText(run: RunView, extra: { cleanup: string; delivery?: Unsent }, now: number): string {
   const time = (at: number | null): string | null =>
@@ -59,7 +59,7 @@ export function infoText(run: RunView, extra: { cleanup: string; delivery?: Unse
     Transcript: run.transcriptPath,
     Cleanup: extra.cleanup,
     Announce: run.announce,
-    Delivery: extra.delivery ? unsentText(extra.delivery) : 'nothing waits to be sent',
+    Delivery: deliveryText(extra.delivery),
   };
   const lines = Object.entries(rows).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
   return [nameOf(run), ...lines].join('\n');

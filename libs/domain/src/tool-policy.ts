@@ -49,7 +49,7 @@ interface Question {
   tools: ToolSet;
   config: Config;
   agent: AgentSettings;
-  session: Standing;
+  standing: Standing;
 }
 
 /** Says why it removes the tools, or nothing if they pass. */
@@ -62,7 +62,7 @@ function applyFilter(tools: ToolSet, filter: ToolFilter | undefined, setting: st
 }
 
 function applyPolicy(question: Question, policy: ToolPolicySettings, setting: string): string | undefined {
-  const { model } = question.session;
+  const { model } = question.standing;
   const keys = [providerOf(model).toLowerCase(), model.toLowerCase()];
   let reason = applyFilter(question.tools, policy, setting);
   for (const [key, filter] of Object.entries(policy.byProvider)) {
@@ -85,33 +85,33 @@ const byGlobalPolicy: Stage = (question) => applyPolicy(question, question.confi
 const byAgentPolicy: Stage = (question) =>
   applyPolicy(question, question.agent.tools, `agent ${question.agent.id}'s tools`);
 
-const byGroupChat: Stage = ({ tools, config, session }) => {
-  const { group } = session;
+const byGroupChat: Stage = ({ tools, config, standing }) => {
+  const { group } = standing;
   const entry = group && groupEntries(config, group).find(({ settings }) => settings.tools);
   return entry && applyFilter(tools, entry.settings.tools, `channels.${group.channel}.groups.${entry.key}.tools`);
 };
 
-const bySandbox: Stage = ({ tools, config, session }) =>
-  session.sandboxed ? applyFilter(tools, config.tools.sandbox, 'tools.sandbox.tools') : undefined;
+const bySandbox: Stage = ({ tools, config, standing }) =>
+  standing.sandboxed ? applyFilter(tools, config.tools.sandbox, 'tools.sandbox.tools') : undefined;
 
-const bySubagentPolicy: Stage = ({ tools, config, session }) => {
-  if (session.role === 'top-level') return undefined;
+const bySubagentPolicy: Stage = ({ tools, config, standing }) => {
+  if (standing.role === 'top-level') return undefined;
   let reason = applyFilter(tools, config.tools.subagents, 'tools.subagents.tools');
-  for (const filter of session.filters) reason ??= applyFilter(tools, filter, "the spawn's tools");
+  for (const filter of standing.filters) reason ??= applyFilter(tools, filter, "the spawn's tools");
   return reason;
 };
 
-const byRole: Stage = ({ tools, session }) => {
-  if (session.role === 'top-level') return undefined;
+const byRole: Stage = ({ tools, standing }) => {
+  if (standing.role === 'top-level') return undefined;
   if (tools.allIn(NEVER_FOR_SUBAGENTS)) return 'never given to a sub-agent';
-  if (session.role === 'leaf' && tools.allIn(NEVER_FOR_LEAVES)) {
+  if (standing.role === 'leaf' && tools.allIn(NEVER_FOR_LEAVES)) {
     return 'never given to a leaf, a sub-agent at the depth limit (agents.defaults.subagents.maxSpawnDepth)';
   }
   return undefined;
 };
 
-const byPrerequisites: Stage = ({ tools, config, agent, session }) => {
-  const { sandboxed } = session;
+const byPrerequisites: Stage = ({ tools, config, agent, standing }) => {
+  const { sandboxed } = standing;
   if (!sandboxed && config.tools.exec.security !== 'full' && tools.allIn(RUNS_COMMANDS)) {
     return 'needs a sandbox (sandbox.mode), or tools.exec.security "full"';
   }
@@ -145,10 +145,10 @@ function standingOf(config: Config, session: SessionFacts): Standing {
   };
 }
 
-function decide(tools: ToolSet, config: Config, session: Standing): ToolDecision {
-  const agent = config.agents.get(session.agentId);
-  if (!agent) return { allowed: false, stage: `agent ${session.agentId} is no longer configured (agents.list)` };
-  const question = { tools, config, agent, session };
+function decide(tools: ToolSet, config: Config, standing: Standing): ToolDecision {
+  const agent = config.agents.get(standing.agentId);
+  if (!agent) return { allowed: false, stage: `agent ${standing.agentId} is no longer configured (agents.list)` };
+  const question = { tools, config, agent, standing };
   for (const removes of STAGES) {
     const stage = removes(question);
     if (stage) return { allowed: false, stage };

@@ -38,13 +38,18 @@ function answer(call: Call, texts: string[]): void {
   const { result, messages, error, attached = 0, runs = 0 } = JSON.parse(texts.shift() ?? '') as Header;
   const attachments = texts.splice(0, attached);
   if (error !== undefined) return call.reject(new Error(error));
-  call.resolve(result, attachments, {
-    messages,
-    runs: texts.splice(0, runs).map((text) => JSON.parse(text) as RunRecord),
-  });
+  const records = texts.splice(0, runs);
+  try {
+    call.resolve(result, attachments, { messages, runs: records.map((text) => JSON.parse(text) as RunRecord) });
+  } catch (problem) {
+    call.reject(problem);
+  }
 }
 
-/** Sends the calls of one turn of the event loop together: one command, one sync of Redis's log, one reply. */
+/**
+ * Sends the calls of one round of the event loop together: one command for each kind, one sync of Redis's log, one reply.
+ * Calls that are under way at once may run in any order.
+ */
 export class Batches {
   private readonly waiting: Call[] = [];
   private loading?: Promise<unknown>;

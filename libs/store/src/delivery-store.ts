@@ -58,8 +58,8 @@ export class DeliveryStore {
     return this.scripts.run('transitions/settle-delivery', { id, token, sentParts, chunkLimit, ...attempt });
   }
 
-  /** The unsent delivery that carries a run's result. */
-  ofRun(runId: string): Promise<Omit<Delivery, 'text'> | undefined> {
+  /** The unsent delivery that carries a run's result. Only so many are searched. */
+  ofRun(runId: string): Promise<Omit<Delivery, 'text'> | 'unknown' | undefined> {
     return this.scripts.run('queries/find-delivery', { runId });
   }
 

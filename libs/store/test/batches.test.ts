@@ -1,4 +1,4 @@
-// Calls of one moment reach Redis together, and must act just as they would one by one.
+// Calls of one moment reach Redis together, and must still act one by one.
 import { expect, test } from 'vitest';
 import { userEntry } from '#contracts';
 import { times } from '../../../test/support/wait.ts';
@@ -41,6 +41,14 @@ test('a call that fails takes no other with it', async () => {
   const results = await Promise.allSettled([first, broken, last].map((message) => store.sessions.accept(message)));
   expect(results.map(({ status }) => status)).toEqual(['fulfilled', 'rejected', 'fulfilled']);
   for (const { session } of [first, last]) expect((await bench.claim(session.key)).claim.entries).toHaveLength(1);
+});
+
+test('a call that fails after freeing a slot leaves no work behind for a query', async () => {
+  const store = await bench.reset({ subagents: { maxConcurrent: 1 } });
+  const [first, second] = await Promise.all(times(2).map(async () => store.runs.spawn(...(await bench.spawning()))));
+  await bench.redis.set(`brood:inbox:${first.childSessionKey}`, 'not a hash');
+  await expect(store.runs.kill({ once: 'kill', runId: first.runId })).rejects.toThrow('WRONGTYPE');
+  expect((await store.runs.get(second.runId)).run.state).toBe('queued');
 });
 
 test('heavy calls are spread over several commands, and all are answered', async () => {

@@ -6,11 +6,12 @@ import {
   ndJsonStream,
   RequestError,
   type ClientConnection,
+  type PromptResponse,
   type StopReason,
 } from '@agentclientprotocol/sdk';
 import type { AcpSettings, HarnessSettings } from '#config';
 import type { Usage } from '#contracts';
-import { withDeadline } from '../tools/deadline.js';
+import { untilAborted, withDeadline } from '../tools/deadline.js';
 import { PeerProcess } from '../tools/exec/peer-process.js';
 import { decidePermission } from './permissions.js';
 import { Reply } from './reply.js';
@@ -65,40 +66,32 @@ export interface HarnessReply {
 
 /** One harness process, with one session. */
 export class Conversation {
-  readonly #harness: PeerProcess;
+  readonly #process: PeerProcess;
   readonly #connection: ClientConnection;
   readonly #reply: Reply;
   #timer?: NodeJS.Timeout;
   #sessionId?: string;
+  #sending?: Promise<unknown>;
   #inFlight?: { sessionId: string; answer: Promise<unknown>; signal: AbortSignal };
 
   constructor(private readonly turn: HarnessTurn) {
     const { command, args, env } = turn.harness;
-    this.#harness = new PeerProcess({ command, args: args(), env: env(), cwd: turn.workspace });
+    this.#process = new PeerProcess({ command, args: args(), env: env(), cwd: turn.workspace });
     this.#reply = new Reply((text) => turn.onText(text));
     this.#connection = this.#connect();
-    void this.#harness.fate().then((fate) => this.#fail(fate));
+    void this.#process.fate().then((fate) => this.#fail(fate));
+  }
+
+  get isClosed(): boolean {
+    return this.#connection.signal.aborted;
   }
 
   async ask(prompt: HarnessPrompt): Promise<HarnessReply> {
-    const { workspace, model, patience = PATIENCE } = this.turn;
-    const { harnessSessionId, signal } = prompt;
-    const { agent } = this.#connection;
-
-    this.#allow(patience.startSeconds, `did not open a session within ${patience.startSeconds} s`);
-    this.#sessionId ??= await this.#explained(openSession(agent, { workspace, model, harnessSessionId }));
-    const sessionId = this.#sessionId;
-    this.#allow(patience.silenceSeconds, `was silent for ${patience.silenceSeconds} s`);
-    signal.throwIfAborted();
-    await prompt.onSession(sessionId);
-    // Here and below: handlers of updates that came just before an answer may not have run yet.
-    await nextTick();
-    signal.throwIfAborted();
-
-    this.#reply.begin();
-    const text = prompt.resumed ? CONTINUE : prompt.text;
-    const answer = agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
-    this.#inFlight = { sessionId, answer, signal };
+    const { silenceSeconds } = this.turn.patience ?? PATIENCE;
+    const sessionId = (this.#sessionId ??= await this.#open(prompt));
+    this.#allow(silenceSeconds, `was silent for ${silenceSeconds} s`);
+    prompt.signal.throwIfAborted();
+    const { answer } = await (this.#sending = this.#send(sessionId, prompt));
     const response = await this.#explained(answer).finally(() => (this.#inFlight = undefined));
     await nextTick();
     const badStop = BAD_STOPS[response.stopReason];
@@ -108,24 +101,44 @@ export class Conversation {
 
   /** True if a prompt was in flight, and the harness has given it up. A kill leaves it less time for that than a steer. */
   async cancel(): Promise<boolean> {
+    const { signal } = this.turn;
+    if (this.#sending) await untilAborted(signal, this.#sending).catch(() => undefined);
     if (!this.#inFlight) return false;
     const { sessionId, answer } = this.#inFlight;
     const cancelled = this.#connection.agent.notify('session/cancel', { sessionId }).then(() => answer);
-    const { signal } = this.turn;
     return (await (signal.aborted ? within(CANCEL_MS, cancelled) : within(STEER_MS, cancelled, signal))) !== undefined;
   }
 
   /** A harness gets a moment to store its session, so that the next turn can reload it. */
   async end(): Promise<void> {
     clearTimeout(this.#timer);
-    this.#harness.stdin.end();
-    if (!this.turn.signal.aborted && !this.#connection.signal.aborted) await within(SAVE_MS, this.#harness.exited);
+    this.#process.stdin.end();
+    if (!this.turn.signal.aborted && !this.isClosed) await within(SAVE_MS, this.#process.exited);
     this.#connection.close();
-    await this.#harness.end();
+    await this.#process.end();
+  }
+
+  #open({ harnessSessionId }: HarnessPrompt): Promise<string> {
+    const { workspace, model, patience: { startSeconds } = PATIENCE } = this.turn;
+    this.#allow(startSeconds, `did not open a session within ${startSeconds} s`);
+    return this.#explained(openSession(this.#connection.agent, { workspace, model, harnessSessionId }));
+  }
+
+  /** From `onSession` on, the transcript takes the prompt as sent. So only a kill keeps it back, and a steer does not. */
+  async #send(sessionId: string, prompt: HarnessPrompt): Promise<{ answer: Promise<PromptResponse> }> {
+    await prompt.onSession(sessionId);
+    // Handlers of updates that came just before an answer may not have run yet.
+    await nextTick();
+    this.turn.signal.throwIfAborted();
+    this.#reply.begin();
+    const text = prompt.resumed ? CONTINUE : prompt.text;
+    const answer = this.#connection.agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+    this.#inFlight = { sessionId, answer, signal: prompt.signal };
+    return { answer };
   }
 
   #connect(): ClientConnection {
-    const { stdin, stdout } = this.#harness;
+    const { stdin, stdout } = this.#process;
     const output = new WritableStream<Uint8Array>({
       write: (chunk) => new Promise((resolve) => stdin.write(chunk, () => resolve())),
     });
@@ -167,9 +180,9 @@ export class Conversation {
     if (error instanceof RequestError) {
       if (error.code === AUTH_REQUIRED) return 'is not signed in on this worker';
       const details = (error.data as { details?: unknown } | undefined)?.details;
-      return `failed: ${this.#harness.quote(typeof details === 'string' ? details : error.message)}`;
+      return `failed: ${this.#process.quote(typeof details === 'string' ? details : error.message)}`;
     }
-    return (await within(EXIT_MS, this.#harness.fate())) ?? 'broke off the connection';
+    return (await within(EXIT_MS, this.#process.fate())) ?? 'broke off the connection';
   }
 
   #error(words: string): Error {

@@ -8,6 +8,10 @@ export class Harness {
 
   constructor(private readonly turn: HarnessTurn) {}
 
+  get isRunning(): boolean {
+    return this.#conversation?.isClosed === false;
+  }
+
   /** Its errors are one plain sentence, or the reason of `prompt.signal`. */
   async ask(prompt: HarnessPrompt): Promise<HarnessReply> {
     const { name, workspace } = this.turn;
@@ -15,6 +19,7 @@ export class Harness {
       throw new Error(`The harness "${name}" was interrupted before it had a session, and a task is never replayed.`);
     }
     const [{ Conversation }] = await Promise.all([import('./conversation.js'), mkdir(workspace, { recursive: true })]);
+    if (!this.isRunning) await this.end();
     prompt.signal.throwIfAborted();
     const conversation = (this.#conversation ??= new Conversation(this.turn));
     try {

@@ -54,9 +54,11 @@ export class EventBody<Event> implements ReplyBody {
   ) {}
 
   read(text: string): boolean {
-    if (this.opening !== undefined && this.opening.length < MAX_ERROR_CHARS) this.opening += text;
-    this.charsSinceEvent += text.length;
-    this.parser.feed(text);
+    // A stream may begin with a byte-order mark.
+    const piece = this.opening === '' ? text.replace(/^\uFEFF/, '') : text;
+    if (this.opening !== undefined && this.opening.length < MAX_ERROR_CHARS) this.opening += piece;
+    this.charsSinceEvent += piece.length;
+    this.parser.feed(piece);
     if (this.draft.isFull) {
       this.draft.stop = 'length';
       return false;

@@ -18,24 +18,31 @@ function session({ command = process.execPath, args = [fixture('acp-agent.js')],
       .split('\n')
       .filter(Boolean)
       .map((line) => JSON.parse(line));
-  async function run(text, overrides = {}) {
-    const settings = {
+  const open = (overrides = {}) =>
+    new Harness({
       harness: { command, args: () => args, env: () => ({ FIXTURE_KEY: KEY, ...env }) },
       name: 'fix',
       permissionMode: 'approve-reads',
       workspace,
+      signal: new AbortController().signal,
+      onText: (piece) => (state.streamed += piece),
+      ...overrides,
+    });
+  const ask = (harness, text, overrides = {}) =>
+    harness.ask({
       harnessSessionId: state.id,
       resumed: false,
       text,
       signal: new AbortController().signal,
       onSession: async (id) => void (state.id = id),
-      onText: (piece) => (state.streamed += piece),
       ...overrides,
-    };
-    const harness = new Harness(settings);
-    return harness.ask(settings).finally(() => harness.end());
+    });
+  /** A whole turn of one prompt. */
+  function run(text, overrides = {}) {
+    const harness = open(overrides);
+    return ask(harness, text, overrides).finally(() => harness.end());
   }
-  return { run, state, prompts, workspace };
+  return { open, ask, run, state, prompts, workspace };
 }
 
 describe('a turn', () => {
@@ -87,6 +94,28 @@ describe('permissions', () => {
     expect(decidePermission('approve-reads', 'read', only('allow_always'))).toEqual({ outcome: 'cancelled' });
     expect(decidePermission('approve-reads', undefined, only('allow_once'))).toEqual({ outcome: 'cancelled' });
     expect(decidePermission('approve-all', undefined, only('allow_always')).optionId).toBe('allow_always');
+  });
+});
+
+describe('later prompts of a turn', () => {
+  test('follow a prompt that a steer overtook while it was being recorded', async () => {
+    const { open, ask, state, prompts } = session({ env: { FIXTURE_RELOAD: 'none' } });
+    const [harness, steer] = [open(), new AbortController()];
+    onTestFinished(() => harness.end());
+    const onSession = async (id) => ((state.id = id), steer.abort(new Error('steered')));
+    await expect(ask(harness, 'task', { signal: steer.signal, onSession })).rejects.toThrow('steered');
+    expect((await ask(harness, 'turn left')).text).toBe('Prompt 2 on own: turn left');
+    expect(prompts()).toEqual(['task', 'turn left']);
+  });
+
+  test('reload the session if the harness has exited meanwhile', async () => {
+    const { open, ask } = session();
+    const harness = open();
+    onTestFinished(() => harness.end());
+    const pid = Number((await ask(harness, 'pid')).text);
+    process.kill(pid);
+    await until('the harness to be missed', () => !harness.isRunning);
+    expect((await ask(harness, 'again')).text).toBe('Prompt 2 on own: again');
   });
 });
 

@@ -268,6 +268,17 @@ describe('servers that copy the chat completions API', () => {
     expect(toolCallsOf(entry).map((call) => call.name + call.arguments)).toEqual(['ls{"n":1}', 'ls{"n":2}']);
   });
 
+  test('a byte-order mark, and characters that are split between packets, lose nothing', async () => {
+    const bytes = Buffer.from(`\uFEFFdata: ${JSON.stringify(delta({ content: 'größer 🐣' }, 'stop'))}\n\n`);
+    async function raw(response) {
+      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      for (const byte of bytes) await new Promise((resolve) => response.write(Buffer.of(byte), resolve));
+      response.end();
+    }
+    const { ask } = await serve('openai-completions', () => ({ raw }));
+    expect(textOf(await ask())).toBe('größer 🐣');
+  });
+
   test('[DONE] may stand for the finish reason', async () => {
     const { ask } = await serve('openai-completions', [events(delta({ content: 'Hi' }), '[DONE]')]);
     expect(textOf(await ask())).toBe('Hi');

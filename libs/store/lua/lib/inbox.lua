@@ -1,6 +1,7 @@
 -- An item is a `message`, a `steer`, an `announce`, or a `wake` that only says why a wait ended. It has the route and
 -- privacy of the turn that it asks for. A `quiet` one asks for none, and rides along with the next. A person's
--- message in a bound thread has the `run` that it starts if the one under way fails.
+-- message in a bound thread has the `run` that it starts if the one under way fails. An item's text is kept beside the
+-- session's record; a wake has none, and nor has a spawn's task, which is in the transcript from the start.
 
 local function plainField(item) return item.id .. ':plain' end
 

@@ -1,6 +1,5 @@
 -- A lane admits turns up to its limit, round-robin between groups, and gives a pool no more than it has slots for.
 local ADMITTED_PER_SCRIPT = 64
-local shouldAdmit
 
 Lanes.names = { 'main', 'subagent' }
 
@@ -44,7 +43,7 @@ function Lanes.enqueue(session)
   call('ZADD', groupQueue(session), turn.ticket, session.key)
   call('ZADD', Keys.ring(lane, turn.pool), 'NX', turn.ticket, session.group)
   Sessions.save(session)
-  shouldAdmit, memo.isAnyQueued = true, true
+  memo.shouldAdmit, memo.isAnyQueued = true, true
 end
 
 -- A new turn that has room, and nobody ahead of it, skips the queue.
@@ -76,12 +75,12 @@ function Lanes.release(session)
   else
     call('ZREM', Keys.laneActive(lane), session.key)
     call('ZREM', Keys.poolActive(turn.pool), session.key)
-    shouldAdmit = true
+    memo.shouldAdmit = true
   end
 end
 
 function Lanes.reconsider()
-  shouldAdmit = true
+  memo.shouldAdmit = true
 end
 
 -- The group that has waited longest, among the pools with room.
@@ -108,8 +107,8 @@ end
 
 -- Runs at the end of every script that queued a turn or freed a slot.
 function Lanes.admit()
-  local isDue = shouldAdmit and isAnyQueued()
-  shouldAdmit = false
+  local isDue = memo.shouldAdmit and isAnyQueued()
+  memo.shouldAdmit = false
   if not isDue then return end
   local pools, room, allowance = Pools.all(), {}, ADMITTED_PER_SCRIPT
   for _, lane in ipairs(Lanes.names) do

@@ -61,7 +61,7 @@ local function joinTree(run, parent)
   Runs.save(top)
 end
 
--- Starts `run` in a child session that has no unended one, with `entry`, or else its inbox, as its task.
+-- Starts `run` in a child session that has no unended one, with `entry` as its task if the session has none waiting.
 function Runs.start(session, run, announces, entry)
   local requester = Sessions.get(session.requester)
   for name, value in pairs(session.terms) do run[name] = value end

@@ -1,7 +1,7 @@
 -- The frame of the function library. The loader puts the other files of this folder at @lib, and adds each script.
 --
--- One call runs a batch of scripts, one after the other, just as separate calls would. They share its overhead, and a
--- record that several of them touch is read and written once.
+-- One call runs a batch of scripts, one after the other, so that they share its overhead. A record that several of them
+-- touch is read and written once.
 --
 -- In:  the caller's limits as JSON; then for each script its name, its arguments as JSON, a count, and that many
 --      transcript entries. Any script may have `args.trace`, which stays with the work that it makes.
@@ -50,7 +50,7 @@ local function runScript(name, argsText, place)
   })
 end
 
--- A script that fails takes no other with it.
+-- A script that fails takes no other with it. What it has written or saved by then stands: Redis does not roll back.
 local function answer(name, argsText)
   local place = #output + 1
   output[place] = false

@@ -102,7 +102,7 @@ end
 local indexes = { { Keys.topSessions, checkChat }, { Keys.deliveriesIn('pending'), checkDelivery } }
 for _, state in ipairs({ 'queued', 'running', 'waiting' }) do table.insert(indexes, { Keys.runsIn(state), checkRun }) end
 for _, lane in ipairs(Lanes.names) do table.insert(indexes, { Keys.laneActive(lane), slotCheck(false) }) end
-local pools = call('SMEMBERS', Keys.pools)
+local pools = { unpack(Pools.all()) }
 table.sort(pools)
 for _, pool in ipairs(pools) do
   table.insert(indexes, { Keys.poolActive(pool), slotCheck(false) })
