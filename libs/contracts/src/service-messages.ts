@@ -1,4 +1,4 @@
-// The messages between Brood's own services. They carry ids; the store has the rest.
+// The messages between Brood's own services. Work carries only ids; the store has the rest.
 import { IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from 'class-validator';
 import { RouteMessage } from './channel-messages.js';
 import type { Route } from './route.js';
