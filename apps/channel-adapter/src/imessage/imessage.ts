@@ -5,13 +5,17 @@ import type { AccountOptions } from '../accounts/account-options.js';
 import type { Intake } from '../accounts/intake.js';
 import type { CreatePlatform, Platform } from '../accounts/platform.js';
 import { styledText } from '../text/styled-text.js';
-import { ImsgProcess, type ImsgCommand } from './imsg-process.js';
+import { ImsgProcess, NO_ANSWER, type ImsgCommand } from './imsg-process.js';
 import { NOTIFICATION, toIncoming } from './incoming.js';
 
 const INVALID_PARAMS = -32602;
 const MAY_HAVE_BEEN_SENT = -32001;
 const DATABASE_UNAVAILABLE = -32002;
 const SENDING_BLOCKED = -32004;
+
+const WATCH_TIMEOUT_MS = 60_000;
+/** imsg gives a send 150 seconds, and cannot be told to cancel one. */
+const SEND_TIMEOUT_MS = 200_000;
 
 const PATTERN = z.string().transform((source, context) => {
   try {
@@ -29,6 +33,9 @@ interface Cursor {
   rowId?: number;
 }
 
+const uncertain = (reason: string): ChannelError =>
+  ChannelError.permanent(`The message may have gone out, so it is not sent again: ${reason}`);
+
 function classify(error: unknown): ChannelError {
   if (!(error instanceof JSONRPCErrorException)) return ChannelError.from(error);
   const data = error.data as string | { detail?: string } | undefined;
@@ -37,9 +44,7 @@ function classify(error: unknown): ChannelError {
     case INVALID_PARAMS:
       return ChannelError.permanent(`imsg refused the request: ${reason}`);
     case MAY_HAVE_BEEN_SENT:
-      return ChannelError.permanent(
-        `imsg cannot tell whether the message went out, so it is not sent again: ${reason}`,
-      );
+      return uncertain(reason);
     case DATABASE_UNAVAILABLE:
       return ChannelError.retryable(
         'imsg cannot read the Messages database. Check dbPath, and give it Full Disk Access.',
@@ -52,7 +57,7 @@ function classify(error: unknown): ChannelError {
 class IMessage implements Platform {
   readonly #command: ImsgCommand;
   readonly #mentionPatterns: RegExp[];
-  #running?: { imsg: ImsgProcess; intake: Intake };
+  #running?: { imsg: ImsgProcess; intake: Intake; watching: Promise<void> };
 
   constructor(
     options: AccountOptions,
@@ -74,11 +79,12 @@ class IMessage implements Platform {
     intake.reach(JSON.stringify(cursor));
 
     const imsg = new ImsgProcess(this.#command, (method, params) => this.#notified(method, params, intake, cursor));
-    this.#running = { imsg, intake };
+    // Until a first row is known, a later watch reads from the beginning, and `start` leaves out the past.
+    const resume = isKnown && { since_rowid: cursor.rowId ?? -1, start: cursor.start };
+    const watching = imsg.request('watch.subscribe', { attachments: true, ...resume }, WATCH_TIMEOUT_MS);
+    this.#running = { imsg, intake, watching };
     const watch = async (): Promise<never> => {
-      // Until a first row is known, a later watch reads from the beginning, and `start` leaves out the past.
-      const resume = isKnown && { since_rowid: cursor.rowId ?? -1, start: cursor.start };
-      await imsg.request('watch.subscribe', { attachments: true, ...resume });
+      await watching;
       intake.connected();
       throw await imsg.exited;
     };
@@ -97,12 +103,17 @@ class IMessage implements Platform {
     if (!running) throw ChannelError.retryable('imsg is not running.');
     // Brood gives a chat's row id. A delivery hook may give its GUID.
     const chat = /^\d+$/.test(conversation.id) ? { chat_id: Number(conversation.id) } : { chat_guid: conversation.id };
+    const message = { ...chat, text: styledText(text, { spellLinks: true }).text };
+    // Nothing is written until imsg has answered once, so that a Mac that is out of reach leaves no send in doubt.
+    await running.watching.catch((error: unknown) => Promise.reject(ChannelError.retryable(classify(error).message)));
+    if (this.#running !== running) throw ChannelError.retryable('imsg is not running.');
     try {
-      await running.imsg.request('send', { ...chat, text: styledText(text, { spellLinks: true }).text });
+      await running.imsg.request('send', message, SEND_TIMEOUT_MS);
     } catch (error) {
-      // Only a new process sends again after this.
-      if (error instanceof JSONRPCErrorException && error.code === SENDING_BLOCKED) running.intake.end();
-      throw classify(error);
+      if (!(error instanceof JSONRPCErrorException)) throw classify(error);
+      // Only a new process sends again after these.
+      if (error.code === SENDING_BLOCKED || error.code === NO_ANSWER) running.intake.end();
+      throw error.code === NO_ANSWER ? uncertain(error.message) : classify(error);
     }
   }
 

@@ -3,7 +3,9 @@ import { createInterface } from 'node:readline';
 import { isJSONRPCResponse, JSONRPCClient } from 'json-rpc-2.0';
 import { ChannelError } from '#adapter-kit';
 
-const REQUEST_TIMEOUT_MS = 60_000;
+/** The client library's code for a request that was written, and then timed out or lost its process. */
+export const NO_ANSWER = 0;
+
 const EXIT_GRACE_MS = 5000;
 const MAX_DIAGNOSTIC_LENGTH = 300;
 /** Enough for `imsg`, and for a wrapper that reaches a Mac over SSH. Brood's own keys stay behind. */
@@ -29,6 +31,7 @@ export class ImsgProcess {
   readonly exited: Promise<ChannelError>;
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #client: JSONRPCClient;
+  #gone?: ChannelError;
 
   constructor({ path, args }: ImsgCommand, onNotification: (method: string, params: unknown) => void) {
     const env = Object.fromEntries(PASSED_VARIABLES.map((name) => [name, process.env[name]]));
@@ -55,12 +58,13 @@ export class ImsgProcess {
       child.on('close', (code, signal) => resolve(`imsg ended with ${signal ?? `status ${code}`}.${diagnostic}`));
     }).then((reason) => {
       this.#client.rejectAllPendingRequests(reason);
-      return ChannelError.retryable(reason);
+      return (this.#gone = ChannelError.retryable(reason));
     });
   }
 
-  async request(method: string, params: object): Promise<void> {
-    await this.#client.timeout(REQUEST_TIMEOUT_MS).request(method, params);
+  async request(method: string, params: object, timeoutMs: number): Promise<void> {
+    if (this.#gone) throw this.#gone;
+    await this.#client.timeout(timeoutMs).request(method, params);
   }
 
   /** At the end of its input, imsg finishes the sends that it has taken, and exits. */

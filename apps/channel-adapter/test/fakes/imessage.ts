@@ -30,6 +30,8 @@ export class FakeIMessage extends FakePlatform {
   missing = { id: '404', kind: 'direct' };
   wrongCredentials = { dbPath: '/fake/unreadable.db' };
   clients = new Set();
+  /** Set to have requests taken and not answered. */
+  isSilent = false;
   #rows = [{ id: 1, chat_id: 1, sender: this.senderId, text: 'From long ago', created_at: '2020-01-01T00:00:00Z' }];
 
   async start() {
@@ -98,11 +100,13 @@ export class FakeIMessage extends FakePlatform {
       this.requests++;
       const request = JSON.parse(line);
       try {
-        client.write({ id: request.id, result: this.#call(client, request) });
+        const result = this.#call(client, request);
+        if (!this.isSilent) client.write({ id: request.id, result });
       } catch (error) {
         client.write({ id: request.id, error: error.body });
       }
       this.#notify(client);
+      this.changed();
     });
   }
 
