@@ -2,9 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { render as forDiscord } from '../src/discord/render.ts';
 import { render as forMatrix } from '../src/matrix/render.ts';
-import { render as forTelegram } from '../src/telegram/render.ts';
+import { render as forTelegram, withLinksAsText } from '../src/telegram/render.ts';
 import { partsOf, shorten } from '../src/text/parts.ts';
 import { styledText } from '../src/text/styled-text.ts';
+import { mentionsIn } from './fakes/telegram.ts';
 
 const PIECES = [
   '**',
@@ -29,6 +30,7 @@ const PIECES = [
   '@',
   '&#64;',
   'name',
+  '/@name',
   '🦞',
   '<b>',
   'https://example.org',
@@ -75,6 +77,33 @@ test('Telegram gets entities at UTF-16 positions, and code and mail addresses as
   ]);
 });
 
+test.each([
+  'https://www.npmjs.com/package/@nestjs/core',
+  'https://example.social:8443/?q=@name',
+  'www.youtube.com/@name',
+])('%s reaches every platform whole', (url) => {
+  expect(forTelegram(`@you, see (${url}) @me`)[0].text).toBe(`@\u2060you, see (${url}) @\u2060me`);
+  const others = [forDiscord(url)[0], forMatrix(url)[0].body, styledText(url, { spellLinks: true }).text];
+  expect(others).toEqual([url, url, url]);
+});
+
+test('Telegram gets an address whole where it is spelled out, too', () => {
+  const url = 'https://example.org/@name';
+  const link = `[a](${url})`;
+  expect(withLinksAsText(forTelegram(link)[0])[0].text).toBe(`a\n\n${url}`);
+  for (const source of [`| ${link} |\n|-|`, `${link} `.repeat(101)]) expect(forTelegram(source)[0].text).toContain(url);
+});
+
+test.each([
+  'and/@name',
+  'http://localhost/@name',
+  'main.ts/@name',
+  'https://example.org,@name',
+  '"https://a.org/"@name',
+])('Telegram does not link the name in %s, so it is no exception', (text) =>
+  expect(forTelegram(text)[0].text).toBe(text.replace('@', '@\u2060')),
+);
+
 test('whatever the Markdown, Telegram gets a message that it takes and that mentions nobody', () => {
   fc.assert(
     fc.property(markdown, fc.constantFrom(1, 1, 1, 150), (piece, repeats) => {
@@ -90,7 +119,7 @@ test('whatever the Markdown, Telegram gets a message that it takes and that ment
         ).toEqual([]);
         const code = entities.filter(({ type }) => type === 'code' || type === 'pre');
         const inCode = (at) => code.some(({ offset, length }) => at >= offset && at < offset + length);
-        expect([...text.matchAll(/(?<!\w)@\w/g)].filter(({ index }) => !inCode(index))).toEqual([]);
+        expect(mentionsIn(text).filter(({ index }) => !inCode(index))).toEqual([]);
       }
     }),
     { numRuns: 100 },

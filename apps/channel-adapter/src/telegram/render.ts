@@ -6,8 +6,15 @@ const MAX_LENGTH = 4096;
 const MAX_ENTITIES = 100;
 const WORD_JOINER = '\u2060';
 
-/** Telegram notifies any `@name` outside code, and has no switch for that. An invisible character stops it. */
-const withoutMentions = (text: string): string => text.replace(/(?<![A-Za-z0-9])@(?=\w|$)/g, `@${WORD_JOINER}`);
+// Only what Telegram is sure to link: in any other address, such as one to `localhost`, it finds mentions.
+const LABELS = String.raw`(?:[a-z\d](?:[a-z\d-]{0,61}[a-z\d])?\.)+`;
+const HOST = String.raw`(?:https?://${LABELS}[a-z]{2,}|${LABELS}(?:com|org|net|io|dev))(?::[1-9]\d{0,3})?`;
+const ADDRESS = String.raw`(?<![\p{L}\p{N}_#$/@.~-])${HOST}[/?#][^\s<>"«»\u2000-\u206f]*`;
+const ADDRESS_OR_MENTION = new RegExp(String.raw`${ADDRESS}|(?<![a-z\d])@(?=\w|$)`, 'giu');
+
+/** Telegram notifies any `@name` outside code and links, and has no switch for that. An invisible character stops it. */
+const withoutMentions = (text: string): string =>
+  text.replace(ADDRESS_OR_MENTION, (found) => (found === '@' ? `@${WORD_JOINER}` : found));
 
 function styled(source: string): StyledText {
   const rich = styledText(source, { prose: withoutMentions });

@@ -107,10 +107,20 @@ export class FakeTelegram extends FakePlatform {
     const code = kept.filter(({ type }) => type === 'code' || type === 'pre');
     const inCode = (at) => code.some(({ offset, length }) => at >= offset && at < offset + length);
     this.pings.push(
-      ...[...text.matchAll(/(?<!\w)@\w{4,}/g)].filter(({ index }) => !inCode(index)).map(([name]) => name),
+      ...mentionsIn(text)
+        .filter(({ index }) => !inCode(index))
+        .map(([name]) => name),
       ...kept.filter(({ url }) => url?.startsWith('tg://user')).map(({ url }) => url),
     );
     this.posts.push({ conversationId: String(chat.id), threadId: topic && String(topic), text, entities: kept });
     return { message_id: ++this.#messageId, date: 1, chat, from: BOT, text };
   }
+}
+
+/** Telegram takes a name for a mention unless it is in the path of an address whose host has a dot. */
+export function mentionsIn(text) {
+  const unlinked = text.replace(/(?<![\w#/@])[a-z\d.:/-]+?\.[a-z]{2,}(:\d+)?[/?#][^\s<>"]*/gi, (address) =>
+    ' '.repeat(address.length),
+  );
+  return [...unlinked.matchAll(/(?<!\w)@\w{2,}/g)];
 }
