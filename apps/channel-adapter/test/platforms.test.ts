@@ -175,6 +175,16 @@ describe.concurrent('Matrix', () => {
     expect(brood.texts()).toEqual(['reply', '[Attached, but not readable: `an encrypted message`]']);
   });
 
+  test('posts in a thread whose root it may not read, and in the room if the server refuses the thread', async (t) => {
+    const { fake, brood, connect } = await stage(t, 'matrix');
+    const replica = await connect();
+    fake.hidden.add(fake.thread.threadId);
+    expect(await brood.send(fake.thread, 'hidden')).toEqual(SENT);
+    expect(await brood.send({ ...fake.group, threadId: '$unknown' }, 'unknown')).toEqual(SENT);
+    expect(fake.posts.map(({ threadId }) => threadId)).toEqual([fake.thread.threadId, undefined]);
+    expect(replica.warnings).toEqual([expect.stringContaining('$unknown is gone')]);
+  });
+
   test('logs in with a password, always as the same device, and treats a listed room as a group', async (t) => {
     const { fake, brood, connect } = await stage(t, 'matrix');
     const keys = {

@@ -48,9 +48,14 @@ class Matrix implements Platform {
   send({ id, kind, conversation, text }: OutboundMessage): Promise<void> {
     return this.#homeserver.use(async (client) => {
       const msgtype = kind === 'reply' ? MsgType.Text : MsgType.Notice;
-      const relation = await this.#threadRelation(client, conversation);
+      let relation = await this.#threadRelation(client, conversation);
       for (const [index, part] of render(text).entries()) {
-        await post(client, conversation.id, `${id}:${index}`, { msgtype, ...part, 'm.relates_to': relation });
+        const postPart = (): Promise<string> =>
+          post(client, conversation.id, `${id}:${index}`, { msgtype, ...part, 'm.relates_to': relation });
+        if (relation && (await postPart().catch(unlessPermanent))) continue;
+        // A refused relation has no code of its own. If the thread was not the cause, this fails in the same way.
+        relation = undefined;
+        await postPart();
       }
       if (conversation.threadId && !relation) {
         this.log.warn(`Thread ${conversation.threadId} is gone, so its message went to room ${conversation.id}.`);
@@ -72,8 +77,10 @@ class Matrix implements Platform {
 
   /** A thread is deleted by redacting its root. The server still takes replies to that, so it has to be asked. */
   async #threadRelation(client: MatrixClient, { id, threadId }: Conversation): Promise<object | undefined> {
-    const root = threadId && (await client.fetchRoomEvent(id, threadId).catch(unlessPermanent));
-    if (!root || root.unsigned?.redacted_because) return undefined;
+    if (!threadId) return undefined;
+    // A root from before the bot joined may be hidden from it, and still be there.
+    const root = await client.fetchRoomEvent(id, threadId).catch(unlessPermanent);
+    if (root?.unsigned?.redacted_because) return undefined;
     return {
       rel_type: RelationType.Thread,
       event_id: threadId,

@@ -23,6 +23,8 @@ export class FakeMatrix extends FakePlatform {
   ]);
   aliases = new Map();
   devices = [];
+  /** Events that the room's history visibility keeps from the bot. */
+  hidden = new Set();
   #events = [];
   #transactions = new Map();
 
@@ -89,6 +91,7 @@ export class FakeMatrix extends FakePlatform {
       case 'GET joined_members':
         return { joined: Object.fromEntries(this.members.get(name).map((id) => [id, { display_name: NAMES[id] }])) };
       case 'GET event':
+        if (this.hidden.has(rest[0])) throw refusal(404, 'M_NOT_FOUND', 'Event not found');
         return this.#event(name, rest[0]);
       case 'GET messages':
         return this.#page(name, query);
@@ -150,6 +153,9 @@ export class FakeMatrix extends FakePlatform {
     if (fault === 'permission') throw refusal(403, 'M_FORBIDDEN', 'You lack the power level to post');
     if (typeof content.body !== 'string' || !content.msgtype) throw refusal(400, 'M_BAD_JSON', 'Not a message');
     const threadId = content['m.relates_to']?.event_id;
+    if (threadId && !this.#eventsOf(roomId).some(({ event_id }) => event_id === threadId)) {
+      throw refusal(400, 'M_UNKNOWN', "Can't send relation to unknown event");
+    }
     if (threadId && this.#event(roomId, threadId).content['m.relates_to']) {
       throw refusal(400, 'M_UNKNOWN', 'Cannot start threads from an event with a relation');
     }
