@@ -23,6 +23,8 @@ export const APIS = Object.keys(DIALECTS);
 
 interface Reply {
   text?: string;
+  /** Responses only: a message of that phase comes first, and `text` is the final answer. */
+  commentary?: string;
   thinking?: string;
   /** `args` may be a string, which is sent as it is. */
   calls?: { name: string; args?: object | string; id?: string }[];

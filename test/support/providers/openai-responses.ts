@@ -77,7 +77,7 @@ function read(body) {
   };
 }
 
-function events({ text, thinking, calls, stop, usage, error }, body) {
+function events({ commentary, text, thinking, calls, stop, usage, error }, body) {
   const output = [];
   const content = [{ type: 'response.created', response: { status: 'in_progress', output: [] } }];
   const add = (item, deltaType, streamed) => {
@@ -88,6 +88,10 @@ function events({ text, thinking, calls, stop, usage, error }, body) {
       { type: 'response.output_item.done', output_index, item },
     );
   };
+  const message = (part, phase) => ({ type: 'message', id: newId('msg'), role: 'assistant', content: [part], phase });
+  if (commentary) {
+    add(message({ type: 'output_text', text: commentary }, 'commentary'), 'response.output_text.delta', commentary);
+  }
   if (thinking) {
     const id = newId('rs');
     const encrypted_content = wantsEncrypted(body) ? sign(body.model, id) : null;
@@ -96,7 +100,7 @@ function events({ text, thinking, calls, stop, usage, error }, body) {
   }
   if (text) {
     const part = stop === 'refusal' ? { type: 'refusal', refusal: text } : { type: 'output_text', text };
-    add({ type: 'message', id: newId('msg'), role: 'assistant', content: [part] }, `response.${part.type}.delta`, text);
+    add(message(part, commentary && 'final_answer'), `response.${part.type}.delta`, text);
   }
   for (const call of calls) {
     const item = {

@@ -249,6 +249,19 @@ test('a Responses server may send its items only with its last event', async () 
   expect((await ask()).blocks).toEqual([{ type: 'text', text: 'Looking.' }, toolCall('a')]);
 });
 
+test.each([
+  ['before a final answer is dropped', { text: 'NO_REPLY' }, 'NO_REPLY', 'final_answer'],
+  ['before thinking and a final answer is dropped', { thinking: 'Hm.', text: '{}' }, '{}', 'final_answer'],
+  ['before a call is kept', { calls: [{ name: 'ls' }] }, 'Let me see.', 'commentary'],
+  ['by itself is the answer', {}, 'Let me see.', 'final_answer'],
+])('Responses commentary %s', async (_what, rest, text, phase) => {
+  const { ask, requests, faults } = await serve('openai-responses', [{ commentary: 'Let me see.', ...rest }]);
+  const entry = await ask();
+  await ask({ entries: [user('Hello'), entry, user('And?')] });
+  const sentBack = requests[1].body.input.filter(({ role }) => role === 'assistant');
+  expect([textOf(entry), sentBack, faults]).toEqual([text, [{ role: 'assistant', content: text, phase }], []]);
+});
+
 describe('servers that copy the chat completions API', () => {
   const delta = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
   const piece = (id, name, args, index) => delta({ tool_calls: [{ index, id, function: { name, arguments: args } }] });

@@ -11,6 +11,7 @@ import { canReason, dataUrlOf, effortOf, generationOf } from './openai.js';
 type InputItem = OpenAI.Responses.ResponseInputItem;
 type OutputItem = OpenAI.Responses.ResponseOutputItem;
 type StreamEvent = OpenAI.Responses.ResponseStreamEvent;
+type Phase = OpenAI.Responses.ResponseOutputMessage['phase'];
 
 const jsonOf = requestWriter<OpenAI.Responses.FunctionTool>(({ name, description, parameters }) => ({
   type: 'function',
@@ -76,14 +77,15 @@ function resultToWire({ callId, text, images }: CallResult): InputItem {
 
 /** Text is taken as it streams, and every other item once it is whole. */
 function eventReader(draft: Draft): (event: StreamEvent) => void {
-  const spoken = new Set<number>();
+  const spoken = new Map<number, string>();
+  const phases = new Map<number, Phase>();
   let items = 0;
   let refused = false;
 
   const say = (index: number, text: string): void => {
     if (!text) return;
     if (!spoken.has(index) && spoken.size > 0) draft.say('\n\n');
-    spoken.add(index);
+    spoken.set(index, (spoken.get(index) ?? '') + text);
     draft.say(text);
   };
 
@@ -93,6 +95,7 @@ function eventReader(draft: Draft): (event: StreamEvent) => void {
       draft.append(draft.openCall(item.call_id ?? '', item.name), item.arguments ?? '');
     if (item.type === 'reasoning') takeReasoning(draft, item);
     if (item.type !== 'message') return;
+    phases.set(index, item.phase);
     refused ||= item.content.some(({ type }) => type === 'refusal');
     if (!spoken.has(index))
       say(index, item.content.map((part) => (part.type === 'refusal' ? part.refusal : part.text)).join(''));
@@ -116,6 +119,7 @@ function eventReader(draft: Draft): (event: StreamEvent) => void {
         const { output, usage, incomplete_details: incomplete } = event.response;
         // Some compatible servers send their items only here.
         if (items === 0) output?.forEach((item, index) => take(index, item));
+        dropCommentary(draft, spoken, phases);
         draft.tokens.input = usage?.input_tokens ?? 0;
         draft.tokens.output = usage?.output_tokens ?? 0;
         draft.tokens.cacheRead = usage?.input_tokens_details?.cached_tokens ?? 0;
@@ -127,6 +131,16 @@ function eventReader(draft: Draft): (event: StreamEvent) => void {
       default:
     }
   };
+}
+
+/** Commentary shows while it streams. Beside a final answer it would double the reply, or spoil one that must be exact. */
+function dropCommentary(draft: Draft, spoken: Map<number, string>, phases: Map<number, Phase>): void {
+  const kept = [...spoken].filter(([index]) => phases.get(index) !== 'commentary');
+  if (kept.length === spoken.size || !kept.some(([index]) => phases.get(index) === 'final_answer')) return;
+  const last = draft.blocks.findLast((block) => block.type === 'text')!;
+  last.text = kept.map(([, text]) => text).join('\n\n');
+  const blocks = draft.blocks.filter((block) => block.type !== 'text' || block === last);
+  draft.blocks.splice(0, Infinity, ...blocks);
 }
 
 function takeReasoning(draft: Draft, item: OpenAI.Responses.ResponseReasoningItem): void {
