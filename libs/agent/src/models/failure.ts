@@ -1,4 +1,5 @@
 // Why one attempt failed, and what to do about it. Decided by status and code, never by a provider's wording.
+import type OpenAI from 'openai';
 import type { ModelError } from './model.js';
 
 const KINDS = {
@@ -33,20 +34,40 @@ export class Failure extends Error {
 
 const OVERFLOW_CODES = ['context_length_exceeded', 'exceed_context_size_error', 'prompt_too_long', 'request_too_large'];
 const BROKEN_CONNECTION_CODES = ['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'];
+/** Typed so that a code which the SDK adds must be placed here. */
+const RESPONSES_STATUSES: Record<OpenAI.Responses.ResponseError['code'], number> = {
+  invalid_prompt: 400,
+  invalid_image: 400,
+  invalid_image_format: 400,
+  invalid_base64_image: 400,
+  invalid_image_url: 400,
+  invalid_image_mode: 400,
+  image_too_large: 400,
+  image_too_small: 400,
+  image_parse_error: 400,
+  image_content_policy_violation: 400,
+  image_file_too_large: 400,
+  image_file_not_found: 400,
+  unsupported_image_media_type: 400,
+  empty_image_file: 400,
+  failed_to_download_image: 400,
+  bio_policy: 403,
+  data_residency_mismatch: 403,
+  rate_limit_exceeded: 429,
+  server_error: 500,
+  vector_store_timeout: 504,
+};
 /** An error inside a stream has no status of its own. */
 const STATUS_BY_CODE = new Map([
+  ...Object.entries(RESPONSES_STATUSES),
   ['invalid_request_error', 400],
-  ['invalid_prompt', 400],
-  ['invalid_image', 400],
   ['authentication_error', 401],
   ['invalid_api_key', 401],
   ['billing_error', 402],
   ['insufficient_quota', 402],
   ['permission_error', 403],
-  ['bio_policy', 403],
   ['not_found_error', 404],
   ['rate_limit_error', 429],
-  ['rate_limit_exceeded', 429],
 ]);
 
 const fieldOf = (value: unknown, key: string): unknown =>

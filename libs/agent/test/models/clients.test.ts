@@ -262,6 +262,24 @@ test.each([
   expect([textOf(entry), sentBack, faults]).toEqual([text, [{ role: 'assistant', content: text, phase }], []]);
 });
 
+test.each(['image_too_large', 'image_parse_error', 'invalid_base64_image', 'image_content_policy_violation'])(
+  'after %s in a Responses stream, the next request has no images',
+  async (code) => {
+    const { ask, requests } = await serve('openai-responses', [{ breaks: 'errs', error: { code } }, 'ok']);
+    const looked = reply([toolCall('a')]);
+    await ask({ entries: [user('Look'), looked, result(looked, 0, 'A page', { images: [PNG] })] });
+    expect(requests.map(({ images }) => images)).toEqual([1, 0]);
+  },
+);
+
+test('data_residency_mismatch in a Responses stream is not retried', async () => {
+  const { ask } = await serve('openai-responses', [
+    { breaks: 'errs', error: { code: 'data_residency_mismatch' } },
+    'ok',
+  ]);
+  expect((await failureOf(ask())).message).toContain('denied access');
+});
+
 describe('servers that copy the chat completions API', () => {
   const delta = (delta, finish_reason) => ({ choices: [{ delta, finish_reason }] });
   const piece = (id, name, args, index) => delta({ tool_calls: [{ index, id, function: { name, arguments: args } }] });
