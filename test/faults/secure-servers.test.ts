@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { credsAuthenticator, nkeys } from 'nats';
@@ -6,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { connectionOptions, inspectNats } from '#bus';
 import { readEnvironment } from '#config';
 import { inspectRedis } from '#store';
+import { certificate } from '../support/certificate.ts';
 import { ownBrood } from '../support/fixture-brood.ts';
 import { freePort, scratchFolder } from '../support/processes.ts';
 import { startNats, startRedis } from '../support/servers.ts';
@@ -15,16 +15,7 @@ const PASSWORD = 'p@ss/w:rd-7c1e55';
 const login = `brood:${encodeURIComponent(PASSWORD)}`;
 const folder = scratchFolder();
 
-/** Signed by itself, so that it is its own authority. */
-function certificate(name) {
-  const [cert, key] = ['crt', 'key'].map((kind) => join(folder, `${name}.${kind}`));
-  const kind = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes', '-days', '2'];
-  const names = ['-subj', `/CN=${name}`, '-addext', 'subjectAltName=IP:127.0.0.1'];
-  execFileSync('openssl', ['req', '-x509', ...kind, ...names, '-out', cert, '-keyout', key], { stdio: 'pipe' });
-  return { cert, key };
-}
-
-const [server, client, stranger] = ['server', 'client', 'stranger'].map(certificate);
+const [server, client, stranger] = ['server', 'client', 'stranger'].map((name) => certificate(name));
 let nats, redis, env;
 
 beforeAll(async () => {

@@ -1,5 +1,7 @@
 // Asks each provider, with each key that would be used, for something that costs nothing.
+import { once } from 'node:events';
 import { endpointOf } from '#agent';
+import { connections } from '#agent/models/connections';
 import { type Config, type ModelSettings, resolveApiKey } from '#config';
 import { codeOf, messageOf } from '../cli-error.js';
 import { fail, type Finding, ok, warn } from './finding.js';
@@ -8,30 +10,36 @@ type Endpoint = Awaited<ReturnType<typeof endpointOf>>;
 
 const ANSWER_LIMIT_MS = 10_000;
 
-function probeUrl({ provider }: ModelSettings, { origin, host, basePath, search }: Endpoint): string {
+function probePath({ provider }: ModelSettings, { host, basePath, search }: Endpoint): string {
   // OpenRouter lists its models to anyone.
   const isOpenRouter = provider.id === 'openrouter' || host === 'openrouter.ai';
   const path = isOpenRouter && provider.api !== 'anthropic-messages' ? '/key' : '/models';
-  return origin + basePath + path + search;
+  return basePath + path + search;
 }
 
 /** A provider's own words are left out, since they may quote the key. */
 async function probe(subject: string, model: ModelSettings, endpoint: Endpoint, agentId: string): Promise<Finding> {
-  const { host, hasCredentials, headers } = endpoint;
-  const url = probeUrl(model, endpoint);
+  const { origin, host, hasCredentials, headers } = endpoint;
+  const request = { origin, path: probePath(model, endpoint), method: 'GET', headers };
   try {
-    const response = await fetch(url, { headers, redirect: 'manual', signal: AbortSignal.timeout(ANSWER_LIMIT_MS) });
-    await response.body?.cancel();
+    const dispatcher = await connections();
+    const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
+    // undici heeds a signal only once it is connected, and a proxy may never answer.
+    const late = once(signal, 'abort').then(() => Promise.reject(new Error('no answer in time')));
+    const { statusCode: status, body } = await Promise.race([dispatcher.request({ ...request, signal }), late]);
+    body.on('error', () => undefined).destroy();
     const key = `the key of agent ${agentId}`;
-    if (response.ok) return ok(subject, hasCredentials ? `${host} accepts ${key}` : `${host} answers without a key`);
-    if (response.status !== 401 && response.status !== 403)
-      return warn(subject, `${host} answered HTTP ${response.status}, which does not tell whether ${key} works.`);
+    if (status < 300) return ok(subject, hasCredentials ? `${host} accepts ${key}` : `${host} answers without a key`);
+    if (status !== 401 && status !== 403)
+      return warn(subject, `${host} answered HTTP ${status}, which does not tell whether ${key} works.`);
     if (!hasCredentials) return fail(subject, `${host} wants an API key, and agent ${agentId} has none.`);
-    if (response.status === 401) return fail(subject, `${host} refuses ${key}.`);
+    if (status === 401) return fail(subject, `${host} refuses ${key}.`);
     return warn(subject, `${host} does not let ${key} list models (HTTP 403). It may not be able to call them either.`);
   } catch (error) {
-    const cause = (error as Error).cause;
-    return fail(subject, `Cannot reach ${host} (${codeOf(cause) ?? messageOf(cause ?? error)}).`);
+    const code = codeOf(error);
+    // For a tunnel that a proxy refused, only the message has the proxy's status.
+    const reason = typeof code === 'string' && code !== 'UND_ERR_ABORTED' ? code : messageOf(error);
+    return fail(subject, `Cannot reach ${host} (${reason}).`);
   }
 }
 

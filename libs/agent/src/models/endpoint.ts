@@ -20,7 +20,13 @@ export interface Endpoint {
 const HOSTS_THAT_NEED_A_KEY = new Set(['api.anthropic.com', 'api.openai.com', 'openrouter.ai']);
 const HEADER_VALUE = /^[\t\x20-\x7e]*$/;
 const SHORTEST_SECRET = 4;
-const COMMON_HEADERS = { 'content-type': 'application/json', accept: 'application/json', 'user-agent': 'brood' };
+const COMMON_HEADERS = {
+  'content-type': 'application/json',
+  accept: 'application/json',
+  // Answers are not decompressed, and without this header a server may use any encoding.
+  'accept-encoding': 'identity',
+  'user-agent': 'brood',
+};
 /** The version whose shapes the types of `@anthropic-ai/sdk` describe. */
 const ANTHROPIC_VERSION = '2026-10-21';
 

@@ -100,7 +100,9 @@ export function providerFailure(body: unknown, httpStatus?: number, headers?: He
 /** From an error that comes in place of a response. */
 export function connectionFailure({ code, message }: NodeJS.ErrnoException, host: string): Failure {
   if (code && BROKEN_CONNECTION_CODES.includes(code)) return brokenStream();
-  return new Failure('unreachable', `cannot be reached at ${host}`, { detail: code ?? message });
+  // For a tunnel that a proxy refused, only the message has the proxy's status.
+  const detail = code && code !== 'UND_ERR_ABORTED' ? code : message;
+  return new Failure('unreachable', `cannot be reached at ${host}`, { detail });
 }
 
 export const silence = (): Failure => new Failure('transient', 'went silent');
