@@ -40,6 +40,8 @@ services:
       <<: *core
       BROOD_TOKEN: ${BROOD_TOKEN:?put it in .env, as docs/deployment.md shows}
     ports: ['${BROOD_PUBLISH:-127.0.0.1:18790}:18790']
+    # For `brood chat` and `brood run --batch`, which are run in this container.
+    volumes: ['gateway:/data']
 
   run-worker:
     <<: *brood
@@ -115,6 +117,7 @@ configs:
   nats: { file: ./deploy/helm/brood/files/nats.conf }
 
 volumes:
+  gateway:
   nats:
   redis:
   transcripts:

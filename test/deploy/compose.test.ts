@@ -1,6 +1,8 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { createConnection } from 'node:net';
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { scratchFolder } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 import { composeUp } from './compose.ts';
 import { readRepositoryFile, UNMOUNTED_DATA } from './containers.ts';
@@ -16,6 +18,13 @@ test("a task runs through the compose file's services, from the workers' volume 
   const transcripts = () =>
     readdirSync(stack.volume('transcripts'), { recursive: true }).filter((name) => name.endsWith('.jsonl'));
   await until('the transcripts of the run and its child', () => transcripts().length >= 2);
+  expect(readdirSync(UNMOUNTED_DATA)).toEqual([]);
+});
+
+test("a batch in the gateway's container has somewhere to write", async () => {
+  const file = join(scratchFolder(), 'tasks.jsonl');
+  writeFileSync(file, '"Say hello"');
+  expect(await stack.service('spawn-gateway').brood('run', '--batch', file)).toContain('"success"');
   expect(readdirSync(UNMOUNTED_DATA)).toEqual([]);
 });
 
