@@ -26,7 +26,10 @@ function sessionName(text: string): string {
 
 const json = new Option('--json', 'print JSON');
 const limit = new Option('--limit <count>', 'how many to show').argParser(wholeNumber(1, 1_000_000)).default(50);
-const session = new Option('--session <name>', 'a separate chat, with its own transcript').argParser(sessionName);
+const session = new Option(
+  '--session <name>',
+  'a separate chat, with its own transcript unless session.dmScope joins them',
+).argParser(sessionName);
 
 export const program = new Command('brood')
   .description('Background sub-agents for chat assistants, run on a cluster.')

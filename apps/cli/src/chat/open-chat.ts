@@ -13,6 +13,8 @@ export interface ChatOptions {
 }
 
 const MAX_USER_LENGTH = 24;
+const SECOND_TERMINAL =
+  'This chat is open in another terminal, so here is a second one. It has its own session, unless session.dmScope joins them.';
 
 function userName(): string {
   try {
@@ -33,7 +35,7 @@ async function claimAccount(name: string, dataDir: string): Promise<{ account: s
       return { account, lock: await FolderLock.acquire(join(dataDir, 'chats', encodeToken(account))) };
     } catch (error) {
       if (!(error instanceof FolderInUse)) throw error;
-      if (number === 1) console.error('This chat is open in another terminal, so here is a separate one.');
+      if (number === 1) console.error(SECOND_TERMINAL);
     }
   }
 }
