@@ -207,6 +207,16 @@ describe('brood chat', () => {
     expect(status).toBe(0);
   });
 
+  it('keeps its session, apart from that of the same user name on another machine', async () => {
+    const { BROOD_NATS_URL, BROOD_TOKEN, BROOD_PORT } = user.record.variables;
+    const env = { BROOD_NATS_URL, BROOD_TOKEN, BROOD_URL: `http://127.0.0.1:${BROOD_PORT}` };
+    const chat = ['chat', '--session', 'roaming'];
+    await user.brood(chat, { input: 'say:home' });
+    expect((await new User().brood(chat, { input: 'say:away', env })).stdout).toBe('SAID_away\n');
+    await user.brood(chat, { input: 'say:back' });
+    expect((await asked('say:back')).told.join().match(/say:\w+/g)).toEqual(['say:home', 'say:back']);
+  });
+
   it('says that a message is too long, and goes on to the next', async () => {
     const input = `${'x'.repeat(300_000)}\nsay:short`;
     const ended = await user.brood(['chat', '--session', 'long'], { input });

@@ -1,9 +1,11 @@
+import { randomBytes } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '#config';
 import { encodeToken } from '#contracts';
 import { CliError } from '../cli-error.js';
 import type { Gateway } from '../gateway/gateway.js';
+import { readOwnJson, writePrivate } from '../private-files.js';
 import { FolderInUse, FolderLock } from '../servers/folder-lock.js';
 import { interactiveChat } from './interactive.js';
 import { pipedChat } from './piped.js';
@@ -27,6 +29,16 @@ function userName(): string {
   }
 }
 
+/** The lock reaches no further than the data folder, so no other folder may have the same accounts. Host names change. */
+function folderId(dataDir: string): string {
+  const file = join(dataDir, 'chats', 'id.json');
+  const id = readOwnJson<{ id?: string }>(file)?.id;
+  if (id) return id;
+  const fresh = randomBytes(4).toString('hex');
+  writePrivate(file, JSON.stringify({ id: fresh }));
+  return fresh;
+}
+
 /** A chat that is open in another terminal is left to it, and this one takes the next number. */
 async function claimAccount(name: string, dataDir: string): Promise<{ account: string; lock: FolderLock }> {
   for (let number = 1; ; number++) {
@@ -48,7 +60,8 @@ export async function openChat(
   const { nats, dataDir } = environment;
   if (!nats) throw new CliError('The chat is a channel adapter, and needs NATS. Set BROOD_NATS_URL.');
   const user = userName();
-  const { account, lock } = await claimAccount(session ? `${user}-${session}` : user, dataDir);
+  const name = [user, folderId(dataDir), session].filter(Boolean).join('-');
+  const { account, lock } = await claimAccount(name, dataDir);
   try {
     if (process.stdin.isTTY && process.stdout.isTTY) await interactiveChat({ user, account }, nats, stop);
     else await pipedChat({ user, account }, nats, gateway, stop);
