@@ -30,6 +30,8 @@ interface Call {
 }
 
 const ANSWER_LIMIT_MS = 30_000;
+/** `fetch` gives up on headers after 300 seconds, whatever its signal allows. */
+const LONGEST_POLL_SECONDS = 120;
 const PAGE_SIZE = 100;
 
 export class GatewayError extends CliError {
@@ -66,8 +68,10 @@ export class Gateway {
     return this.call('POST', 'runs', { body: parameters, headers: { 'idempotency-key': idempotencyKey } });
   }
 
-  run(runId: string, waitSeconds?: number, signal?: AbortSignal): Promise<RunView> {
-    return this.call('GET', path`runs/${runId}`, { query: { wait: waitSeconds }, signal });
+  async run(runId: string, waitSeconds = 0, signal?: AbortSignal): Promise<RunView> {
+    const wait = Math.min(waitSeconds, LONGEST_POLL_SECONDS);
+    const run = await this.call<RunView>('GET', path`runs/${runId}`, { query: { wait }, signal });
+    return run.state === 'ended' || wait === waitSeconds ? run : this.run(runId, waitSeconds - wait, signal);
   }
 
   /** The newest first. */
