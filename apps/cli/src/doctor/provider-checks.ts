@@ -1,7 +1,6 @@
 // Asks each provider, with each key that would be used, for something that costs nothing.
 import { once } from 'node:events';
-import { endpointOf } from '#agent';
-import { connections } from '#agent/models/connections';
+import { connections, endpointOf } from '#agent';
 import { type Config, type ModelSettings, resolveApiKey } from '#config';
 import { codeOf, messageOf } from '../cli-error.js';
 import { fail, type Finding, ok, warn } from './finding.js';
