@@ -1,26 +1,15 @@
 // A transcript's file. The store knows how many bytes of it count; anything after them is a write that was cut short.
-import { constants, writeFile } from 'node:fs';
-import { access, mkdir, open, rename, rm, type FileHandle } from 'node:fs/promises';
-import { dirname } from 'node:path';
-import { promisify } from 'node:util';
+import { open, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { transcriptPath } from '#contracts';
 import type { Transcript } from '#store';
+import { writeDurably } from './disk-thread.js';
 
 const BLOCK_BYTES = 256 * 1024;
 const NEWLINE = 0x0a;
-const WRITE_THROUGH = constants.O_WRONLY | constants.O_DSYNC;
-// Node takes flags as a number here too, though its types do not say so. It cuts nothing that a quicker writer has added.
-const CREATE = (WRITE_THROUGH | constants.O_CREAT) as unknown as string;
 
-const writeWhole = promisify(writeFile);
-
-const isMissing = (error: unknown): boolean => (error as NodeJS.ErrnoException).code === 'ENOENT';
-
-const exists = (path: string): Promise<boolean> =>
-  access(path).then(
-    () => true,
-    (error: unknown) => (isMissing(error) ? false : Promise.reject(error as Error)),
-  );
+function unlessMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+}
 
 export class TranscriptFile {
   readonly path: string;
@@ -41,35 +30,27 @@ export class TranscriptFile {
    * `isOvertaken` can tell from a file that somebody removed.
    */
   async append(lines: string[], isOvertaken: () => Promise<boolean>): Promise<number | undefined> {
-    const data = Buffer.from(`${lines.join('\n')}\n`);
+    const text = `${lines.join('\n')}\n`;
     const { bytes } = this.transcript;
     const isNew = bytes === 0 && !this.archivedPath;
-    const file = isNew ? undefined : await this.openExisting(WRITE_THROUGH);
-    if (!file) return bytes > 0 && (await isOvertaken()) ? undefined : this.create(data);
-    try {
-      // If somebody has cut the file, what is new still goes on from its end.
-      const offset = Math.min(bytes, (await file.stat()).size);
-      for (let done = 0; done < data.length;) {
-        done += (await file.write(data, done, data.length - done, offset + done)).bytesWritten;
-      }
-      return offset + data.length;
-    } finally {
-      await file.close();
+    for (const path of isNew ? [] : this.possiblePaths) {
+      const end = await writeDurably({ path, text, offset: bytes }).catch(unlessMissing);
+      if (end !== undefined) return end;
     }
+    if (bytes > 0 && (await isOvertaken())) return undefined;
+    return writeDurably({ path: this.path, text, offset: 0, creates: true });
   }
 
   async archive(): Promise<void> {
     if (!this.archivedPath) return;
     // An archived file is whole, and whatever has the old name beside it is a slow writer's leftover.
-    if (await exists(this.archivedPath)) return rm(this.path, { force: true });
-    await rename(this.path, this.archivedPath).catch((error: unknown) => {
-      if (!isMissing(error)) throw error;
-    });
+    if (await stat(this.archivedPath).catch(unlessMissing)) return rm(this.path, { force: true });
+    await rename(this.path, this.archivedPath).catch(unlessMissing);
   }
 
   /** The written lines, newest first. Ends early if the file is missing or shorter than it should be. */
   async *linesBackwards(): AsyncGenerator<string> {
-    const file = await this.openExisting(constants.O_RDONLY);
+    const file = await this.openToRead();
     if (!file) return;
     try {
       let tail: Buffer[] = [];
@@ -90,25 +71,15 @@ export class TranscriptFile {
   }
 
   /** The rename comes before the store hears of it, so a retired transcript may be under either name. */
-  private async openExisting(flags: number): Promise<FileHandle | undefined> {
-    for (const path of this.archivedPath ? [this.path, this.archivedPath] : [this.path]) {
-      try {
-        return await open(path, flags);
-      } catch (error) {
-        if (!isMissing(error)) throw error;
-      }
-    }
-    return undefined;
+  private get possiblePaths(): string[] {
+    return this.archivedPath ? [this.path, this.archivedPath] : [this.path];
   }
 
-  /** Most transcripts are written once, and this way costs half as much as one with a file handle. */
-  private async create(data: Buffer): Promise<number> {
-    const write = (): Promise<void> => writeWhole(this.path, data, { flag: CREATE, mode: 0o600 });
-    await write().catch(async (error: unknown) => {
-      if (!isMissing(error)) throw error;
-      await mkdir(dirname(this.path), { recursive: true, mode: 0o700 });
-      return write();
-    });
-    return data.length;
+  private async openToRead(): Promise<FileHandle | undefined> {
+    for (const path of this.possiblePaths) {
+      const file = await open(path).catch(unlessMissing);
+      if (file) return file;
+    }
+    return undefined;
   }
 }
