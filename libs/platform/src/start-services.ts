@@ -18,6 +18,7 @@ import { createRegistry } from './registry.js';
 import { Readiness, type ServerChecks } from './readiness.js';
 import { CONFIG, ENVIRONMENT, LOGGER } from './tokens.js';
 import { startTracing } from './tracing.js';
+import { tuneHeap } from './tune-heap.js';
 
 export interface ServiceDefinition {
   name: string;
@@ -66,6 +67,7 @@ export async function startServices(services: ServiceDefinition[], options: Star
   if (usesRedis && !environment.redis)
     throw new ConfigError('Set BROOD_REDIS_URL, for example to redis://127.0.0.1:6379.');
 
+  tuneHeap();
   const name = services.length > 1 ? 'brood' : (services[0]?.name ?? 'brood');
   const logger = createLogger(name, environment.logLevel, logFile);
   for (const warning of config.warnings) logger.warn(warning);
