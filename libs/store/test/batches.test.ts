@@ -46,7 +46,7 @@ test('a call that fails takes no other with it', async () => {
 test('a call that fails after freeing a slot leaves no work behind for a query', async () => {
   const store = await bench.reset({ subagents: { maxConcurrent: 1 } });
   const [first, second] = await Promise.all(times(2).map(async () => store.runs.spawn(...(await bench.spawning()))));
-  await bench.redis.set(`brood:inbox:${first.childSessionKey}`, 'not a hash');
+  await bench.redis.set('brood:timers', 'not a sorted set');
   await expect(store.runs.kill({ once: 'kill', runId: first.runId })).rejects.toThrow('WRONGTYPE');
   expect((await store.runs.get(second.runId)).run.state).toBe('queued');
 });

@@ -13,4 +13,4 @@ local job = args.job
 job.sessionKey, job.route = session.key, session.turn.route
 call('SADD', Keys.jobsOf(session.key), job.id)
 Timers.set('job', job.id, job.dueAt)
-return Once.remember(once, { job = Records.save(Keys.job(job.id), job) })
+return Once.remember(once, { job = Records.jobs.save(job.id, job) })

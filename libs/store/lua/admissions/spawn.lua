@@ -3,17 +3,19 @@
 -- Entries: a fork's history, then the task. Gives { run } or { refused }.
 local known = Runs.get(args.run.id)
 if known then return { run = known } end
--- A turn that is told no acts on it, so a copy of its request that was held up somewhere must not make the run after all.
-local once = args.token and 'spawn:' .. args.run.id
-local refusal = Once.recall(once)
-if refusal then return refusal end
 
 local requester = Sessions.get(args.requesterKey)
 if args.requesterKey and not requester then return { refused = 'requester-ended' } end
 if args.token and not Turns.held(args.requesterKey, args.token) then return { refused = 'requester-ended' } end
+-- A turn that is told no acts on it, so a copy of its request that was held up somewhere must not make the run after all.
+local once = args.token and 'spawn:' .. args.run.id
+local refusal = once and requester.turn.wasRefused and Once.recall(once)
+if refusal then return refusal end
+
 local route = Runs.routeFor(requester, args.route, args.token)
 local refused = Runs.refusal(requester, route)
   or (args.binding and Bindings.at(args.binding.route) and 'already-bound')
+if refused and once then Sessions.save(requester).turn.wasRefused = true end
 if refused then return Once.remember(once, { refused = refused }) end
 if args.dryRun then return { route = route } end
 

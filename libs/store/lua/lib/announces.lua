@@ -55,11 +55,10 @@ function Announces.cancelAll(session)
   local runs = {}
   for id in pairs(session.owed) do runs[id] = false end
   session.owed = {}
-  for _, item in ipairs(Inbox.remove(session, function(item) return item.kind == 'announce' end)) do
-    Inbox.takeEntry(session, item)
-    Inbox.dropPlain(session, item)
-    runs[item.runId] = true
-  end
+  local arrived = Inbox.remove(session, function(item) return item.kind == 'announce' end)
+  Inbox.takeEntries(session, arrived)
+  Inbox.dropPlain(session, arrived)
+  for _, item in ipairs(arrived) do runs[item.runId] = true end
   return runs
 end
 

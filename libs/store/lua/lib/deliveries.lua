@@ -1,11 +1,11 @@
 -- Deliveries queue per route, and only the head is offered to routers, which keeps their order.
 
 function Deliveries.get(id)
-  return id and Records.get(Keys.delivery(id)) or nil
+  return Records.deliveries.get(id)
 end
 
 function Deliveries.save(delivery)
-  return Records.save(Keys.delivery(delivery.id), delivery)
+  return Records.deliveries.save(delivery.id, delivery)
 end
 
 function Deliveries.head(routeKey)
@@ -74,5 +74,5 @@ function Deliveries.delete(delivery)
   Deliveries.withdraw(delivery)
   call('DEL', Keys.deliveryText(delivery.id))
   call('ZREM', Keys.deliveriesIn('all'), delivery.id)
-  Records.delete(Keys.delivery(delivery.id))
+  Records.deliveries.delete(delivery.id)
 end

@@ -1,7 +1,7 @@
 -- An item is a `message`, a `steer`, an `announce`, or a `wake` that only says why a wait ended. It has the route and
 -- privacy of the turn that it asks for. A `quiet` one asks for none, and rides along with the next. A person's
 -- message in a bound thread has the `run` that it starts if the one under way fails. An item's text is kept beside the
--- session's record; a wake has none, and nor has a spawn's task, which is in the transcript from the start.
+-- session's record. One that `isBare` has none: a wake, or a spawn's task, which is in the transcript from the start.
 
 local function plainField(item) return item.id .. ':plain' end
 
@@ -15,6 +15,8 @@ function Inbox.add(session, item, entry, plain)
     call('HSET', Keys.inboxTexts(session.key), item.id, entry, plainField(item), plain)
   elseif entry then
     call('HSET', Keys.inboxTexts(session.key), item.id, entry)
+  else
+    item.isBare = true
   end
   table.insert(session.inbox, item)
   Sessions.save(session)
@@ -49,23 +51,39 @@ function Inbox.remove(session, matches)
   return removed
 end
 
-local function takeText(session, field)
-  local text = call('HGET', Keys.inboxTexts(session.key), field)
-  if text then call('HDEL', Keys.inboxTexts(session.key), field) end
+local function dropTexts(session, fields)
+  callInParts('HDEL', Keys.inboxTexts(session.key), fields)
+end
+
+-- Gives the entries of those items that have one.
+function Inbox.takeEntries(session, items)
+  local fields, entries = {}, {}
+  for _, item in ipairs(items) do
+    if not item.isBare then fields[#fields + 1] = item.id end
+  end
+  callInParts('HMGET', Keys.inboxTexts(session.key), fields, function(texts)
+    for _, text in ipairs(texts) do entries[#entries + 1] = text or nil end
+  end)
+  dropTexts(session, fields)
+  return entries
+end
+
+-- An announce's result as it is posted when the requester has no words of its own for it.
+function Inbox.takePlain(session, item)
+  local text = call('HGET', Keys.inboxTexts(session.key), plainField(item))
+  Inbox.dropPlain(session, { item })
   return text or nil
 end
 
-function Inbox.takeEntry(session, item) return takeText(session, item.id) end
-
--- An announce's result as it is posted when the requester has no words of its own for it.
-function Inbox.takePlain(session, item) return takeText(session, plainField(item)) end
-
-function Inbox.dropPlain(session, item) call('HDEL', Keys.inboxTexts(session.key), plainField(item)) end
+function Inbox.dropPlain(session, items)
+  local fields = {}
+  for i, item in ipairs(items) do fields[i] = plainField(item) end
+  dropTexts(session, fields)
+end
 
 function Inbox.moveToTranscript(session, matches)
-  local items, entries = Inbox.remove(session, matches), {}
-  for _, item in ipairs(items) do entries[#entries + 1] = Inbox.takeEntry(session, item) end
-  Transcripts.append(session.id, entries)
+  local items = Inbox.remove(session, matches)
+  Transcripts.append(session.id, Inbox.takeEntries(session, items))
   return items
 end
 

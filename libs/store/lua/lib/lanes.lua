@@ -25,7 +25,7 @@ local function isAnyQueued()
 end
 
 local function freeIn(lane)
-  return limits.lanes[lane] - call('ZCARD', Keys.laneActive(lane))
+  return limits.lanes[lane] - Slots.count(Keys.laneActive(lane))
 end
 
 function Lanes.isFull(lane)
@@ -61,8 +61,8 @@ function Lanes.isQueued(session)
 end
 
 function Lanes.occupy(session)
-  call('ZADD', Keys.laneActive(Lanes.of(session)), session.turn.ticket, session.key)
-  call('ZADD', Keys.poolActive(session.turn.pool), session.turn.ticket, session.key)
+  Slots.take(Keys.laneActive(Lanes.of(session)), session.key)
+  Slots.take(Keys.poolActive(session.turn.pool), session.key)
 end
 
 -- Takes the session's turn out of its queue, or frees its slot.
@@ -73,8 +73,8 @@ function Lanes.release(session)
     call('ZREM', groupQueue(session), session.key)
     if call('EXISTS', groupQueue(session)) == 0 then call('ZREM', Keys.ring(lane, turn.pool), session.group) end
   else
-    call('ZREM', Keys.laneActive(lane), session.key)
-    call('ZREM', Keys.poolActive(turn.pool), session.key)
+    Slots.free(Keys.laneActive(lane), session.key)
+    Slots.free(Keys.poolActive(turn.pool), session.key)
     memo.shouldAdmit = true
   end
 end

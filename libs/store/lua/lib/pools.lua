@@ -19,7 +19,7 @@ function Pools.slotsOf(pool)
 end
 
 function Pools.roomIn(pool)
-  return Pools.slotsOf(pool) - call('ZCARD', Keys.poolActive(pool))
+  return Pools.slotsOf(pool) - Slots.count(Keys.poolActive(pool))
 end
 
 function Pools.join(worker)

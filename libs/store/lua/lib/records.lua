@@ -2,85 +2,107 @@
 local FORMAT = 1
 local MAX_RECENT_BYTES = 256 * 1024
 
--- A slot has a record, or false for none, and its text while that is known. These are the batch's, by key and by record.
-local slots, slotCount, slotOf
--- Decoding is most of what a script would cost, so slots outlive their batch. One is used again only for the same text.
-local recent, older, recentBytes = {}, {}, 0
+-- A slot has a record, or false for none, and its text while that is known. Decoding is most of what a script would
+-- cost, so a slot outlives its batch, and is used again if Redis still has the same text.
+local shelves, recentBytes = {}, 0
+local batch, touched, unwritten = 0, 0, nil
 
 function Records.begin()
-  slots, slotCount, slotOf = {}, 0, {}
+  batch, touched, unwritten = batch + 1, 0, {}
+  if recentBytes <= MAX_RECENT_BYTES then return end
+  for _, shelf in ipairs(shelves) do shelf.recent, shelf.older = {}, shelf.recent end
+  recentBytes = 0
 end
 
 function Records.count()
-  return slotCount
+  return touched
 end
 
-local function hold(key, slot)
-  slots[key], slotCount = slot, slotCount + 1
-  if slot.record then slotOf[slot.record] = slot end
-  return slot
-end
-
-local function read(key)
-  local text, slot = call('GET', key), recent[key] or older[key]
-  if slot and slot.text == text and not slot.isUnwritten then return hold(key, slot) end
+local function read(slot)
+  local text = call('GET', slot.key)
+  if slot.text == text and not slot.isUnwritten then return end
   local record = text and cjson.decode(text)
-  if record and record.v > FORMAT then error({ err = 'FORMAT ' .. key .. ' was written by a newer Brood' }) end
-  return hold(key, { record = record, text = text, isUnwritten = false })
+  if record and record.v > FORMAT then error({ err = 'FORMAT ' .. slot.key .. ' was written by a newer Brood' }) end
+  slot.record, slot.text, slot.isUnwritten = record, text, false
+  if text then recentBytes = recentBytes + #text end
 end
 
-function Records.get(key)
-  return (slots[key] or read(key)).record or nil
-end
-
-local function change(key, record)
-  local slot = slots[key]
-  if not slot or slot.record ~= record then slot = hold(key, { record = record, text = false, isUnwritten = true }) end
-  slot.text, slot.isUnwritten = false, true
-  return record
-end
-
-function Records.save(key, record)
-  record.v = FORMAT
-  return change(key, record)
-end
-
-function Records.delete(key)
-  change(key, false)
-end
-
--- For when the script has made its last change to the record.
-function Records.textOf(record)
-  local slot = slotOf[record]
-  slot.text = slot.text or cjson.encode(record)
+local function textIn(slot)
+  slot.text = slot.text or cjson.encode(slot.record)
   return slot.text
 end
 
+-- The records of one kind, by id.
+local function shelfOf(keyOf)
+  local shelf = { recent = {}, older = {} }
+  shelves[#shelves + 1] = shelf
+
+  local function slotFor(id, isRead)
+    local slot = shelf.recent[id]
+    if not slot then
+      slot = shelf.older[id] or { key = keyOf(id), record = false, text = false, isUnwritten = false, batch = 0 }
+      shelf.recent[id], recentBytes = slot, recentBytes + #slot.key + #(slot.text or '')
+    end
+    if slot.batch == batch then return slot end
+    if isRead then read(slot) end
+    slot.batch, slot.isUnwritten, touched = batch, false, touched + 1
+    return slot
+  end
+
+  local function change(id, record)
+    local slot = slotFor(id)
+    if not slot.isUnwritten then unwritten[#unwritten + 1] = slot end
+    slot.record, slot.text, slot.isUnwritten = record, false, true
+    return record
+  end
+
+  function shelf.get(id)
+    return id and slotFor(id, true).record or nil
+  end
+
+  function shelf.save(id, record)
+    record.v = FORMAT
+    return change(id, record)
+  end
+
+  function shelf.delete(id)
+    change(id, false)
+  end
+
+  -- For when the script has made its last change to the record.
+  function shelf.textOf(id)
+    return textIn(shelf.recent[id])
+  end
+
+  return shelf
+end
+
+Records.sessions, Records.runs = shelfOf(Keys.session), shelfOf(Keys.run)
+Records.transcripts, Records.deliveries = shelfOf(Keys.transcript), shelfOf(Keys.delivery)
+Records.bindings, Records.jobs = shelfOf(Keys.binding), shelfOf(Keys.job)
+
 -- A script that failed may have changed a record without saving it.
 function Records.forgetUnsaved()
-  recent, older = {}, {}
-  for key, slot in pairs(slots) do
-    if slot.isUnwritten then slot.text = false else slots[key] = nil end
+  for _, shelf in ipairs(shelves) do
+    shelf.older = {}
+    for id, slot in pairs(shelf.recent) do
+      if slot.isUnwritten then slot.text = false else shelf.recent[id] = nil end
+    end
   end
 end
 
 function Records.flush()
-  if recentBytes > MAX_RECENT_BYTES then recent, older, recentBytes = {}, recent, 0 end
   local lasting = {}
-  for key, slot in pairs(slots) do
-    local record, isUnwritten = slot.record, slot.isUnwritten
-    local text = record and Records.textOf(record)
-    if text and (isUnwritten or recent[key] ~= slot) then recent[key], recentBytes = slot, recentBytes + #text end
-    if isUnwritten then
-      slot.isUnwritten = false
-      if not record then
-        call('DEL', key)
-      elseif record.expiresAt then
-        call('SET', key, text, 'PXAT', record.expiresAt)
-      else
-        lasting[#lasting + 1], lasting[#lasting + 2] = key, text
-      end
+  for _, slot in ipairs(unwritten) do
+    local record = slot.record
+    if not record then
+      call('DEL', slot.key)
+    elseif record.expiresAt then
+      call('SET', slot.key, textIn(slot), 'PXAT', record.expiresAt)
+    else
+      lasting[#lasting + 1], lasting[#lasting + 2] = slot.key, textIn(slot)
     end
+    slot.isUnwritten, recentBytes = false, recentBytes + #(slot.text or '')
   end
   callInParts('MSET', nil, lasting)
 end

@@ -1,13 +1,11 @@
 local TIMELINE_LENGTH = 50
 local ENDED_CHILDREN_KEPT = 200
 
-function Runs.get(id)
-  return id and Records.get(Keys.run(id)) or nil
-end
+Runs.get = Records.runs.get
 
 function Runs.save(run)
   run.updatedAt = now
-  return Records.save(Keys.run(run.id), run)
+  return Records.runs.save(run.id, run)
 end
 
 function Runs.setState(run, state)
@@ -127,6 +125,9 @@ local function leaveTree(run)
   Sessions.save(requester)
   local ended = Keys.endedChildren(requester.key)
   call('ZADD', ended, now, run.id)
+  -- Siblings often end together, and the first tidies for all.
+  if memo[ended] then return end
+  memo[ended] = true
   call('ZREMRANGEBYRANK', ended, 0, -ENDED_CHILDREN_KEPT - 1)
   call('PEXPIRE', ended, KEEP_ENDED)
 end

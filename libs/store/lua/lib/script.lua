@@ -1,4 +1,5 @@
--- The frame of the function library. The loader puts the other files of this folder at @lib, and adds each script.
+-- The frame of the function library. The loader puts the other files of this folder at @lib, in the order of their
+-- names, and adds each script.
 --
 -- One call runs a batch of scripts, one after the other, so that they share its overhead. A record that several of them
 -- touch is read and written once.
@@ -15,7 +16,7 @@ local VALUES_PER_CALL = 500
 
 local Announces, Archive, Bindings, Deliveries, Inbox, Keys, Lanes, Once = {}, {}, {}, {}, {}, {}, {}, {}
 local Outbox, Pools, Records, Runs, Sequence, Sessions, Stops, Timers = {}, {}, {}, {}, {}, {}, {}, {}
-local Transcripts, Turns, Waits, scripts = {}, {}, {}, {}
+local Slots, Transcripts, Turns, Waits, scripts = {}, {}, {}, {}, {}
 
 -- Set anew for each batch. `memo` holds, by key, what the batch has learnt and need not ask again.
 local call, limits, limitsText, clock, now, memo, output
@@ -27,12 +28,13 @@ local function attach(texts)
   for _, text in ipairs(texts) do output[#output + 1] = text end
 end
 
--- For a list that may be longer than Lua can pass in one call. Gives the last answer.
-local function callInParts(command, key, values)
+-- For a list that may be longer than Lua can pass in one call. Gives the last answer, and `hear` gets each.
+local function callInParts(command, key, values, hear)
   local answer
   for first = 1, #values, VALUES_PER_CALL do
     local last = math.min(first + VALUES_PER_CALL - 1, #values)
     answer = key and call(command, key, unpack(values, first, last)) or call(command, unpack(values, first, last))
+    if hear then hear(answer) end
   end
   return answer
 end
@@ -44,7 +46,7 @@ local function runScript(name, argsText, place)
   local result = scripts[name]()
   Lanes.admit()
   local attached = #output - place
-  for _, run in ipairs(changedRuns or {}) do output[#output + 1] = Records.textOf(run) end
+  for _, run in ipairs(changedRuns or {}) do output[#output + 1] = Records.runs.textOf(run.id) end
   return cjson.encode({
     result = result, messages = messages, attached = attached > 0 and attached or nil, runs = changedRuns and #changedRuns,
   })

@@ -1,13 +1,11 @@
 -- A session's record holds all of its small state: its turn, its wait, the heads of its inbox, its unended children
 -- (`children`) and the runs whose announces have yet to reach its inbox (`owed`).
 
-function Sessions.get(key)
-  return key and Records.get(Keys.session(key)) or nil
-end
+Sessions.get = Records.sessions.get
 
 function Sessions.save(session)
   session.updatedAt = now
-  return Records.save(Keys.session(session.key), session)
+  return Records.sessions.save(session.key, session)
 end
 
 function Sessions.create(session, requester)

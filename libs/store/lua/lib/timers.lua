@@ -18,8 +18,10 @@ function Timers.clear(kind, id)
   call('ZREM', Keys.timers, kind .. '|' .. id)
 end
 
-function Timers.claim(row, untilTime)
-  call('ZADD', Keys.timers, math.floor(untilTime) + CLAIMED, row)
+function Timers.claim(rows, untilTime)
+  local due, scored = string.format('%.1f', math.floor(untilTime) + CLAIMED), {}
+  for i, row in ipairs(rows) do scored[2 * i - 1], scored[2 * i] = due, row end
+  callInParts('ZADD', Keys.timers, scored)
 end
 
 function Timers.isClaimed(kind, id)

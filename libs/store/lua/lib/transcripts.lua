@@ -2,12 +2,10 @@
 -- `bytes` bytes), and a model reads those from `start` on.
 local FLUSH_PERIOD = 250
 
-function Transcripts.get(id)
-  return Records.get(Keys.transcript(id))
-end
+Transcripts.get = Records.transcripts.get
 
 function Transcripts.save(transcript)
-  return Records.save(Keys.transcript(transcript.id), transcript)
+  return Records.transcripts.save(transcript.id, transcript)
 end
 
 function Transcripts.create(session)

@@ -47,7 +47,7 @@ function Turns.close(session)
   Lanes.release(session)
   if turn.state == 'admitted' then Outbox.clear('turn', session.key) end
   Turns.voidToken(session)
-  for _, announce in ipairs(turn.announces or {}) do Inbox.dropPlain(session, announce) end
+  if turn.announces then Inbox.dropPlain(session, turn.announces) end
   session.turn = nil
   Sessions.save(session)
   Transcripts.flushSoon(session.id)

@@ -7,6 +7,6 @@ if not transcript then return nil end
 local length = Transcripts.length(transcript.id)
 local last = math.min(length, args.unwritten and transcript.written + args.limit or args.before or length - (args.offset or 0))
 last = math.max(last, 0)
-attach({ Records.textOf(transcript) })
+attach({ Records.transcripts.textOf(transcript.id) })
 attach(Transcripts.range(transcript, args.unwritten and transcript.written or last - args.limit, last))
 return { length = length, last = last }

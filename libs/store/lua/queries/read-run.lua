@@ -2,7 +2,7 @@
 local run = Runs.get(args.runId)
 if not run then return nil end
 
-attach({ Records.textOf(run), call('GET', Keys.result(run.id)) or nil })
+attach({ Records.runs.textOf(run.id), call('GET', Keys.result(run.id)) or nil })
 local session, recipient = Sessions.get(run.sessionKey), Announces.recipientOf(run)
 return {
   recipient = Sessions.brief(recipient),

@@ -1,6 +1,6 @@
 -- Moves a cron job on from the firing at `dueAt`, or removes it. With `sessionKey`, its owner is removing it.
 -- args: id, dueAt or sessionKey, nextAt?. Gives whether it acted.
-local job = Records.get(Keys.job(args.id))
+local job = Records.jobs.get(args.id)
 if not job then
   Timers.clear('job', args.id)
   return false
@@ -9,10 +9,10 @@ if job.dueAt ~= args.dueAt and job.sessionKey ~= args.sessionKey then return fal
 
 if args.nextAt then
   job.dueAt = args.nextAt
-  Records.save(Keys.job(job.id), job)
+  Records.jobs.save(job.id, job)
   Timers.set('job', job.id, job.dueAt)
 else
-  Records.delete(Keys.job(job.id))
+  Records.jobs.delete(job.id)
   call('SREM', Keys.jobsOf(job.sessionKey), job.id)
   Timers.clear('job', job.id)
 end

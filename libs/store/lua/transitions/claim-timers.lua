@@ -2,7 +2,7 @@
 -- args: limit, claimMs, repairMs. Gives { due (rows), nextInMs, isIdle (no turn and no outbox row) }.
 Timers.ensure('repair', '', now + args.repairMs)
 local due = call('ZRANGEBYSCORE', Keys.timers, '-inf', now, 'LIMIT', 0, args.limit)
-for _, row in ipairs(due) do Timers.claim(row, now + args.claimMs) end
+Timers.claim(due, now + args.claimMs)
 return {
   due = due,
   nextInMs = call('ZRANGE', Keys.timers, 0, 0, 'WITHSCORES')[2] - now,

@@ -20,10 +20,11 @@ if turn.token ~= args.token then
       Inbox.add(session, { kind = 'wake', reason = 'silent' })
       return Sessions.schedule(session)
     end
-    turn.route, turn.private, turn.announces = first.route, first.private, {}
+    turn.route, turn.private = first.route, first.private
     turn.trace = run and run.trace or first.trace
     for _, item in ipairs(Inbox.takeWith(session, first)) do
       if item.kind == 'announce' then
+        turn.announces = turn.announces or {}
         table.insert(turn.announces, { id = item.id, runId = item.runId, quiet = item.quiet, promised = item.promised })
       end
       turn.wake = item.reason or turn.wake

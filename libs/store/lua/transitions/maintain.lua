@@ -85,7 +85,7 @@ local function slotCheck(isQueue)
     local turn = (Sessions.get(key) or {}).turn
     if turn and (turn.state == 'queued') == isQueue then return end
     found(key, 'holds a place in a lane, but has no such turn', 'free the place', function()
-      call('ZREM', index, key)
+      Slots.free(index, key)
       Lanes.reconsider()
     end)
   end
