@@ -16,7 +16,7 @@ export type Written = number | Pick<NodeJS.ErrnoException, 'code' | 'message'>;
  */
 export function writeFiles(writes: FileWrite[]): Written[] {
   const fs = process.getBuiltinModule('node:fs');
-  const { dirname } = process.getBuiltinModule('node:path');
+  const paths = process.getBuiltinModule('node:path');
   const { O_WRONLY, O_CREAT } = fs.constants;
   const opened: number[] = [];
 
@@ -33,7 +33,7 @@ export function writeFiles(writes: FileWrite[]): Written[] {
     if (!creates) return fs.openSync(path, O_WRONLY);
     const file = attempt(() => fs.openSync(path, O_WRONLY | O_CREAT, 0o600));
     if (typeof file === 'number') return file;
-    fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    fs.mkdirSync(paths.dirname(path), { recursive: true, mode: 0o700 });
     return fs.openSync(path, O_WRONLY | O_CREAT, 0o600);
   }
 
