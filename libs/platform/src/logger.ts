@@ -1,5 +1,5 @@
 import type { LoggerService } from '@nestjs/common';
-import { destination, pino, stdTimeFunctions, type Logger } from 'pino';
+import { destination, pino, stdTimeFunctions, type DestinationStream, type Logger } from 'pino';
 
 /** Only these fields: clients hang whole requests on their errors, credentials included. */
 function describeError(error: unknown): object {
@@ -7,10 +7,18 @@ function describeError(error: unknown): object {
   return { type: error.name, message: error.message, code: (error as NodeJS.ErrnoException).code, stack: error.stack };
 }
 
-export function createLogger(service: string, level: string, file?: string): Logger {
+/** The lines of one round of the event loop share a write, which is made even if the process exits first. */
+function openOutput(file?: string): DestinationStream {
   const output = destination({ dest: file ?? process.stdout.fd, mkdir: true, sync: true, mode: 0o600 });
   // A full disk or a closed pipe must not take the service down.
   output.on('error', () => undefined);
+  const lines: string[] = [];
+  const flush = (): void => void output.write(lines.splice(0).join(''));
+  process.on('exit', flush);
+  return { write: (line) => void (lines.push(line) === 1 && setImmediate(flush)) };
+}
+
+export function createLogger(service: string, level: string, file?: string): Logger {
   return pino(
     {
       level,
@@ -19,7 +27,7 @@ export function createLogger(service: string, level: string, file?: string): Log
       formatters: { level: (label) => ({ level: label }) },
       serializers: { err: describeError },
     },
-    output,
+    openOutput(file),
   );
 }
 
