@@ -28,7 +28,7 @@ export class TurnDisplay {
     const { audience } = claim;
     if (!audience) return;
     const typing: TypingMessage = { conversation: audience.conversation };
-    const showTyping = (): void => bus.publish(subjects.typing(audience), typing);
+    const showTyping = (): void => bus.display(subjects.typing(audience), typing);
     showTyping();
     this.typingTimer = setInterval(showTyping, TYPING_MS);
   }
@@ -79,6 +79,6 @@ export class TurnDisplay {
 
   private publish(details: Details): void {
     const { key: sessionKey, root: rootSessionKey } = this.claim.session;
-    this.bus.publish(subjects.event(sessionKey), { sessionKey, rootSessionKey, at: Date.now(), ...details });
+    this.bus.display(subjects.event(sessionKey), { sessionKey, rootSessionKey, at: Date.now(), ...details });
   }
 }

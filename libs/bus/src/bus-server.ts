@@ -101,17 +101,17 @@ export class BusServer extends Server implements CustomTransportStrategy {
       answer =
         error instanceof InvalidMessage ? { status: 'rejected', error: error.message } : { status: 'unavailable' };
     }
-    if (!handler.isEventHandler) this.bus.gather(message.subject, () => message.respond(encode(answer)));
+    if (!handler.isEventHandler) this.bus.send(message.subject, () => message.respond(encode(answer)));
   }
 
   private async handleWork(handler: MessageHandler, message: JsMsg): Promise<void> {
     // Only a message's first answer counts.
-    const acknowledge = (): void => this.bus.gather(message.subject, () => message.ack());
+    const acknowledge = (): void => this.bus.sendAlong(message.subject, () => message.ack());
     try {
       await this.invoke(handler, message, new MessageContext(message.subject, acknowledge));
       acknowledge();
     } catch (error) {
-      this.bus.gather(message.subject, () =>
+      this.bus.sendAlong(message.subject, () =>
         error instanceof InvalidMessage ? message.term() : message.nak(REDELIVER_MS),
       );
     }

@@ -6,6 +6,7 @@ import { connectionOptions } from './connection-options.js';
 import { Requests } from './requests.js';
 
 const RETRY_MS = 250;
+const LINGER_MS = 5;
 
 /** A small buffer comes from Node's pool, which the client's own encoder does not use. */
 export const encode = (message: unknown): Buffer => Buffer.from(JSON.stringify(message));
@@ -25,6 +26,8 @@ export class Bus {
   private readonly outage = new Set<() => void>();
   private readonly requests = new Requests();
   private unsent: { subject: string; send: () => void }[] = [];
+  private isSendDue = false;
+  private readonly lingering = setTimeout(() => this.sendGathered(), LINGER_MS).unref();
   private current?: NatsConnection;
   private connected = false;
   private closed = false;
@@ -51,19 +54,31 @@ export class Bus {
 
   /** At most once: what must arrive is in the outbox, and is published again until it is picked up. */
   publish(subject: string, message: object): void {
-    this.gather(subject, () => this.connection?.publish(subject, encode(message)));
+    this.send(subject, () => this.connection?.publish(subject, encode(message)));
+  }
+
+  /** For watchers, who may miss it. */
+  display(subject: string, message: object): void {
+    this.sendAlong(subject, () => this.connection?.publish(subject, encode(message)));
   }
 
   /** Whatever is sent in one round of the event loop goes out in one write. */
-  gather(subject: string, send: () => void): void {
-    if (this.unsent.push({ subject, send }) === 1) setImmediate(() => this.sendGathered());
+  send(subject: string, send: () => void): void {
+    this.unsent.push({ subject, send });
+    if (!this.isSendDue) setImmediate(() => this.sendGathered());
+    this.isSendDue = true;
+  }
+
+  /** What no work waits for lingers a moment, to share the next write. */
+  sendAlong(subject: string, send: () => void): void {
+    if (this.unsent.push({ subject, send }) === 1) this.lingering.refresh();
   }
 
   /** Rejects with a `RequestFailed`. */
   request(subject: string, message: object, timeoutMs: number): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const request = { subject, payload: encode(message), timeoutMs, resolve, reject };
-      this.gather(subject, () => this.requests.send(request, this.connection));
+      this.send(subject, () => this.requests.send(request, this.connection));
     });
   }
 
@@ -88,7 +103,7 @@ export class Bus {
 
   private sendGathered(): void {
     const { unsent } = this;
-    this.unsent = [];
+    [this.unsent, this.isSendDue] = [[], false];
     for (const { subject, send } of unsent) {
       try {
         send();

@@ -82,3 +82,17 @@ test('a request fails as soon as NATS is lost, and subscriptions come back with 
   await until('the connection', () => bus.connection);
   expect(await bus.request('question', {}, 10_000)).toBe('answer');
 });
+
+test('what is only for display keeps its place among other messages, and goes out by itself if none follows', async () => {
+  const heard = [];
+  await until('the connection', () => bus.connection);
+  onTestFinished(bus.subscribe('order', (message) => heard.push(message.json().index)));
+  bus.display('order', { index: 0 });
+  bus.publish('order', { index: 1 });
+  await until('both messages', () => heard.length === 2);
+  for (const index of [2, 3]) {
+    bus.display('order', { index });
+    await until('the lone message', () => heard.length > index);
+  }
+  expect(heard).toEqual([0, 1, 2, 3]);
+});
