@@ -36,7 +36,7 @@ it('tells a person that a full inbox did not take their message', async () => {
 it('tells a cron job whose session has lost the tool that waiting will not help', async () => {
   brood.script(() => 'hello');
   const { sessionKey: requesterKey } = await brood.chat.room().say('hi');
-  const firing = { requestId: 'job:1', requesterKey, cron: true, arguments: { task: 'Remind them.' } };
+  const firing = { calls: [{ requestId: 'job:1', arguments: { task: 'Remind them.' } }], requesterKey, cron: true };
   const answer = await brood.chat.nats.request('brood.v1.spawn.job', JSON.stringify(firing), { timeout: 30_000 });
-  expect(answer.json()).toEqual({ status: 'error', error: expect.stringContaining('may not use cron') });
+  expect(answer.json()).toEqual([{ status: 'error', error: expect.stringContaining('may not use cron') }]);
 });

@@ -30,8 +30,8 @@ export class RouterController {
   }
 
   @EventPattern(patterns.ended)
-  announce(@Payload() { runId }: EndedMessage): Promise<void> {
-    return this.announcer.announce(runId);
+  async announce(@Payload() { runIds }: EndedMessage): Promise<void> {
+    await Promise.all(runIds.map((runId) => this.announcer.announce(runId)));
   }
 
   @EventPattern<string>(patterns.deliver)

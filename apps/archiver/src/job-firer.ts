@@ -9,8 +9,6 @@ import { Store } from '#store';
 const ANSWER_MS = 5000;
 const RETRY_MS = 2000;
 
-type Answer = SpawnReceipt | { status: 'unavailable' };
-
 /** Turns a cron job's firing into a run. The firing names the run, so it has one however many archivers try. */
 @Injectable()
 export class JobFirer {
@@ -28,24 +26,18 @@ export class JobFirer {
     // Another archiver has fired it and moved it on.
     if (!job.isDue) return;
 
-    const request: SpawnMessage = {
-      requestId: `${id}:${dueAt}`,
-      requesterKey: sessionKey,
-      route,
-      cron: true,
-      arguments: { task, label },
-    };
-    const answer = (await this.bus
-      .request(subjects.spawn(sessionKey), request, ANSWER_MS)
-      .catch(() => ({ status: 'unavailable' }))) as Answer;
+    const calls = [{ requestId: `${id}:${dueAt}`, arguments: { task, label } }];
+    const request: SpawnMessage = { calls, requesterKey: sessionKey, route, cron: true };
+    const answer = await this.bus.request(subjects.spawn(sessionKey), request, ANSWER_MS).catch(() => undefined);
+    const [receipt] = Array.isArray(answer) ? (answer as SpawnReceipt[]) : [];
 
     // A limit that is reached, such as the session's children, makes the firing late and does not lose it.
-    if (answer.status === 'unavailable' || answer.status === 'forbidden') {
+    if (!receipt || receipt.status === 'forbidden') {
       this.logger.debug({ sessionKey, jobId: id, answer }, 'A cron job is waiting to fire');
       return cluster.postpone({ kind: 'job', id }, RETRY_MS);
     }
-    if (answer.status !== 'accepted')
-      this.logger.warn({ sessionKey, jobId: id }, `A cron job did not fire: ${answer.error}`);
+    if (receipt.status !== 'accepted')
+      this.logger.warn({ sessionKey, jobId: id }, `A cron job did not fire: ${receipt.error}`);
     await jobs.advance(id, dueAt, nextFiring(schedule, Date.now(), dueAt));
   }
 }

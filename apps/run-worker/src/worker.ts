@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
-import { setImmediate as nextRound, setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Inject, Injectable, type BeforeApplicationShutdown, type OnApplicationBootstrap } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { BusServer } from '#bus';
@@ -23,7 +23,6 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
   private readonly stopped = new AbortController();
   private draining = false;
   private onEmpty?: () => void;
-  private headStartOver?: Promise<void>;
 
   constructor(
     @Inject(CONFIG) private readonly config: Config,
@@ -61,7 +60,6 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
       onClaimed();
       if (!claim) return;
       deadline = this.watchDeadline(claim);
-      await this.headStart();
       await this.runner.run(turn, claim);
     } finally {
       clearTimeout(deadline);
@@ -91,16 +89,6 @@ export class Worker implements OnApplicationBootstrap, BeforeApplicationShutdown
     }
     this.stopped.abort();
     if (this.store.isUp) await this.store.turns.leave(this.id);
-  }
-
-  /** Of turns that were claimed together, the first sends its model request before the others are prepared. */
-  private headStart(): Promise<void> | undefined {
-    if (this.headStartOver) return this.headStartOver;
-    // A request on a connection that was idle goes out at the end of the next round of the event loop.
-    this.headStartOver = nextRound()
-      .then(() => nextRound())
-      .then(() => (this.headStartOver = undefined));
-    return undefined;
   }
 
   /** Archivers enforce timeouts too, but a run must not go on spending because they are all down. */

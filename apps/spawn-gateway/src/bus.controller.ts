@@ -41,14 +41,14 @@ export class BusController {
   }
 
   @MessagePattern(patterns.spawn)
-  spawn(@Payload() message: SpawnMessage): Promise<SpawnReceipt | Unavailable> {
-    const { requestId, requesterKey, token, route, trace } = message;
+  spawn(@Payload() message: SpawnMessage): Promise<SpawnReceipt[] | Unavailable> {
+    const { calls, requesterKey, token, route } = message;
     // The store refuses a token that is not the turn's, and with it whatever the turn says of itself.
     const claimed = message.requester as SessionBrief | undefined;
     const requester = token && claimed?.key === requesterKey ? claimed : undefined;
     const by = message.cron ? 'cron' : 'session';
     return this.unlessUnavailable(() =>
-      this.spawner.spawn({ requestId, arguments: message.arguments, by, requesterKey, token, requester, route, trace }),
+      Promise.all(calls.map((call) => this.spawner.spawn({ by, requesterKey, token, requester, route, ...call }))),
     );
   }
 

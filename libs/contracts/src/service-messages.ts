@@ -1,5 +1,5 @@
 // The messages between Brood's own services. Work carries only ids; the store has the rest.
-import { IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from 'class-validator';
+import { IsArray, IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from 'class-validator';
 import { RouteMessage } from './channel-messages.js';
 import type { Route } from './route.js';
 import { IsNested } from './validation.js';
@@ -9,9 +9,9 @@ export class TurnMessage {
   @IsString() sessionKey!: string;
 }
 
-/** A run ended, and a session is owed its announce. */
+/** Runs ended, and a session is owed their announces. */
 export class EndedMessage {
-  @IsString() runId!: string;
+  @IsString({ each: true }) @IsArray() runIds!: string[];
 }
 
 /** The delivery at the head of this route's queue is due. */
@@ -25,18 +25,22 @@ export class InterruptMessage {
   @IsIn(['abort', 'steer']) reason!: 'abort' | 'steer';
 }
 
-/** A spawn by a turn, which proves itself with its token, or by a cron job. */
-export class SpawnMessage {
-  /** Makes the request safe to repeat. */
+export class SpawnCall {
+  /** Makes the call safe to repeat. */
   @IsString() requestId!: string;
-  @IsString() requesterKey!: string;
   @IsObject() arguments!: Record<string, unknown>;
+  @IsOptional() @IsString() trace?: string;
+}
+
+/** From a turn's `sessions_spawn` calls, with its token, or from a cron job. The answer has a receipt for each call. */
+export class SpawnMessage {
+  @IsNested(SpawnCall, { each: true }) @IsArray() calls!: SpawnCall[];
+  @IsString() requesterKey!: string;
   @IsOptional() @IsString() token?: string;
   /** The session as that turn has it from the store, which spares the gateway a read. */
   @IsOptional() @IsObject() requester?: object;
   @IsOptional() @IsNested(RouteMessage) route?: Route;
   @IsOptional() @IsBoolean() cron?: boolean;
-  @IsOptional() @IsString() trace?: string;
 }
 
 export class LoadTranscriptMessage {

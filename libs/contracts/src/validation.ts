@@ -30,9 +30,10 @@ export function IsText(minBytes: number, maxBytes: number): PropertyDecorator {
   });
 }
 
-export function IsNested(type: MessageClass): PropertyDecorator {
+/** A message of another class, or with `each`, every item of a list. */
+export function IsNested(type: MessageClass, options?: { each: true }): PropertyDecorator {
   const validator = { validate: isObject, defaultMessage: () => '$property must be an object' };
-  const decorators = [ValidateBy({ name: 'isNested', constraints: [type], validator }), ValidateNested()];
+  const decorators = [ValidateBy({ name: 'isNested', constraints: [type], validator }, options), ValidateNested()];
   return (target, property) => decorators.forEach((decorate) => decorate(target, property));
 }
 
@@ -45,6 +46,11 @@ interface Field {
   conditions: Check[];
   checks: Check[];
 }
+
+const ofEach =
+  (check: Check): Check =>
+  (list, message) =>
+    Array.isArray(list) && list.every((value) => check(value, message) === true);
 
 const knownFields = new Map<MessageClass, Map<string, Field>>();
 
@@ -61,9 +67,9 @@ function fieldsOf(type: MessageClass): Map<string, Field> {
       field.conditions.push((value, message) => (constraints[0] as Check)(message, value as object));
     }
     for (const { instance } of storage.getTargetValidatorConstraints(rule.constraintCls)) {
-      field.checks.push((value, object) =>
-        instance.validate(value, { value, object, property, constraints, targetName: type.name }),
-      );
+      const check: Check = (value, object) =>
+        instance.validate(value, { value, object, property, constraints, targetName: type.name });
+      field.checks.push(rule.each ? ofEach(check) : check);
     }
   }
   knownFields.set(type, fields);
@@ -76,7 +82,8 @@ function isValid(type: MessageClass, message: object): boolean {
     const value: unknown = Reflect.get(message, name);
     if (!conditions.every((holds) => holds(value, message))) continue;
     if (!checks.every((passes) => passes(value, message) === true)) return false;
-    if (nested && !isValid(nested, value as object)) return false;
+    if (!nested) continue;
+    if (!(Array.isArray(value) ? value : [value]).every((item: object) => isValid(nested, item))) return false;
   }
   return true;
 }
@@ -87,7 +94,8 @@ function instantiate<T extends object>(type: MessageClass<T>, payload: object): 
   for (const [field, { nested }] of fieldsOf(type)) {
     const value: unknown = Reflect.get(payload, field);
     if (value === undefined || value === null) continue;
-    Reflect.set(message, field, nested && isObject(value) ? instantiate(nested, value) : value);
+    const copy = (item: unknown): unknown => (nested && isObject(item) ? instantiate(nested, item) : item);
+    Reflect.set(message, field, Array.isArray(value) ? value.map(copy) : copy(value));
   }
   return message;
 }

@@ -2,7 +2,7 @@ import { validateSync } from 'class-validator';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InboundMessage, InvalidMessage, MAX_TEXT_BYTES, parseMessage, ThreadReceipt } from '#contracts';
-import { ConversationMessage, RouteMessage, SpawnMessage } from '#contracts';
+import { ConversationMessage, RouteMessage, SpawnCall, SpawnMessage } from '#contracts';
 
 const message = { id: 'm1', conversation: { id: 'c1', kind: 'direct' }, sender: { id: 'u1' }, text: 'hello' };
 
@@ -49,13 +49,17 @@ test('exactly the messages pass that class-validator lets pass', () => {
       fc.jsonValue({ maxDepth: 0 }).filter((value) => value !== null),
     );
   const conversation = fc.record({ id: maybe('c1'), kind: maybe('group'), threadId: maybe('t1') });
-  const payloads = fc.record({ requestId: maybe('r1'), cron: maybe(true), channel: maybe('test'), conversation });
+  const call = fc
+    .record({ requestId: maybe('r1'), arguments: maybe({}) })
+    .map((c) => Object.assign(new SpawnCall(), c));
+  const calls = fc.oneof({ arbitrary: fc.array(call.chain(maybe), { maxLength: 2 }), weight: 6 }, call.chain(maybe));
+  const payloads = fc.record({ calls, cron: maybe(true), channel: maybe('test'), conversation });
   const verdicts = new Set();
   fc.assert(
     fc.property(payloads, ({ channel, conversation, ...fields }) => {
       const place = Object.assign(new ConversationMessage(), conversation);
       const route = Object.assign(new RouteMessage(), { channel, account: 'default', conversation: place });
-      const spawn = Object.assign(new SpawnMessage(), { requesterKey: 'key', arguments: {}, route, ...fields });
+      const spawn = Object.assign(new SpawnMessage(), { requesterKey: 'key', route, ...fields });
       const isValid = validateSync(spawn).length === 0;
       verdicts.add(isValid);
       if (isValid) expect(parseMessage(SpawnMessage, spawn)).toEqual(spawn);

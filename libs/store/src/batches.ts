@@ -2,18 +2,25 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
 import { replyCode } from './connection.js';
 import { SCRIPT_KINDS, type Library, type ScriptKind, type ScriptName } from './library.js';
-import type { Effects } from './outbox.js';
+import type { OutboxMessage } from './outbox.js';
 import type { RunRecord } from './records.js';
 
 const PASSING_FAULTS = new Set<string | undefined>(['OOM', 'BUSY', 'LOADING', 'MISCONF', 'NOREPLICAS', 'MASTERDOWN']);
 const RETRY_MS = 250;
-// Small enough that Redis works on one batch while this process makes the next.
-const MAX_CALLS = 16;
+// A batch is sent early once it has this many calls, so that Redis works on one while this process makes the next.
+const [CALLS_WHEN_IDLE, CALLS_WHEN_BUSY] = [3, 32];
 
 /** Nothing was stored, and the same request may succeed later. */
 export class StoreUnavailable extends Error {
   override readonly name = 'StoreUnavailable';
   readonly statusCode = 503;
+}
+
+/** What a script reports besides its result. */
+export interface Effects {
+  messages?: OutboxMessage[];
+  /** The runs whose state it changed. */
+  runs: RunRecord[];
 }
 
 /** What `lua/lib/script.lua` says of each script. */
@@ -52,6 +59,7 @@ function answer(call: Call, texts: string[]): void {
  */
 export class Batches {
   private readonly waiting: Call[] = [];
+  private unanswered = 0;
   private loading?: Promise<unknown>;
 
   constructor(
@@ -63,7 +71,7 @@ export class Batches {
 
   add(call: Call): void {
     const count = this.waiting.push(call);
-    if (count === MAX_CALLS) this.sendWaiting();
+    if (count >= (this.unanswered === 0 ? CALLS_WHEN_IDLE : CALLS_WHEN_BUSY)) this.sendWaiting();
     else if (count === 1) setImmediate(() => this.sendWaiting());
   }
 
@@ -80,6 +88,7 @@ export class Batches {
 
   /** Redis leaves the end of a batch that has taken long, and that is sent again. */
   private async settle(kind: ScriptKind, calls: Call[]): Promise<void> {
+    this.unanswered++;
     try {
       while (calls[0]) {
         const texts = await this.persist(kind, calls);
@@ -87,16 +96,16 @@ export class Batches {
       }
     } catch (error) {
       for (const call of calls) call.reject(error);
+    } finally {
+      this.unanswered--;
     }
   }
 
   /** Accepted work waits out a passing fault. New work is refused, so that its sender keeps it. */
   private async persist(kind: ScriptKind, calls: Call[]): Promise<string[]> {
-    const values = [`${this.library.name}_${kind}`, '0', this.limits];
-    for (const { script, args, entries } of calls) {
-      values.push(script, args, String(entries.length));
-      for (const entry of entries) values.push(entry);
-    }
+    const plan = calls.map(({ script, args, entries }) => `"${script}",${args},${entries.length}`);
+    const values = [`${this.library.name}_${kind}`, '0', this.limits, `[${plan.join()}]`];
+    for (const { entries } of calls) for (const entry of entries) values.push(entry);
     for (;;) {
       try {
         return (await this.evaluate(values)) as string[];

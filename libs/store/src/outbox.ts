@@ -1,31 +1,42 @@
 import { subjects } from '#contracts';
 import type { DeliverMessage, EndedMessage, InterruptMessage, TurnMessage } from '#contracts';
-import type { RunRecord } from './records.js';
 
-type OutboxMessage = { id: string; sessionKey: string } & (
+export type OutboxMessage = { id: string; sessionKey: string } & (
   { kind: 'turn'; pool: string } | { kind: 'ended' | 'deliver' | 'abort' | 'steer' }
 );
 
-/** What a script reports besides its result. */
-export interface Effects {
-  messages?: OutboxMessage[];
-  /** The runs whose state it changed. */
-  runs: RunRecord[];
-}
+export type Publish = (subject: string, body: TurnMessage | EndedMessage | DeliverMessage | InterruptMessage) => void;
 
-export function addressed(
-  message: OutboxMessage,
-): [subject: string, body: TurnMessage | EndedMessage | DeliverMessage | InterruptMessage] {
-  const { id, sessionKey } = message;
-  switch (message.kind) {
-    case 'turn':
-      return [subjects.turn(message.pool, sessionKey), { sessionKey }];
-    case 'ended':
-      return [subjects.ended(sessionKey), { runId: id }];
-    case 'deliver':
-      return [subjects.deliver(sessionKey), { routeKey: id }];
-    case 'abort':
-    case 'steer':
-      return [subjects.interrupt(sessionKey), { token: id, reason: message.kind }];
+/** Publishes the messages that scripts return. */
+export class Outbox {
+  /** Run ids, by the session that is owed their announces. */
+  private readonly ended = new Map<string, string[]>();
+
+  constructor(private readonly publish: Publish) {}
+
+  send(message: OutboxMessage): void {
+    const { id, sessionKey } = message;
+    switch (message.kind) {
+      case 'turn':
+        return this.publish(subjects.turn(message.pool, sessionKey), { sessionKey });
+      case 'ended':
+        return this.gatherEnded(sessionKey, id);
+      case 'deliver':
+        return this.publish(subjects.deliver(sessionKey), { routeKey: id });
+      case 'abort':
+      case 'steer':
+        return this.publish(subjects.interrupt(sessionKey), { token: id, reason: message.kind });
+    }
+  }
+
+  /** Siblings that ended in one batch of scripts share a message. */
+  private gatherEnded(recipientKey: string, runId: string): void {
+    if (this.ended.get(recipientKey)?.push(runId)) return;
+    const runIds = [runId];
+    this.ended.set(recipientKey, runIds);
+    queueMicrotask(() => {
+      this.ended.delete(recipientKey);
+      this.publish(subjects.ended(recipientKey), { runIds });
+    });
   }
 }

@@ -1,9 +1,8 @@
 import type { Redis } from 'ioredis';
 import type { Entry } from '#contracts';
-import { Batches } from './batches.js';
+import { Batches, type Effects } from './batches.js';
 import { assembleLibrary, LIBRARY_PREFIX, type ScriptName } from './library.js';
 import type { Limits } from './limits.js';
-import type { Effects } from './outbox.js';
 
 export interface Reply<Result> {
   result: Result;

@@ -8,7 +8,7 @@ import { connectRedis } from './connection.js';
 import { DeliveryStore } from './delivery-store.js';
 import { JobStore } from './job-store.js';
 import { limitsOf } from './limits.js';
-import { addressed } from './outbox.js';
+import { Outbox, type Publish } from './outbox.js';
 import { summaryOf } from './records.js';
 import { RunStore } from './run-store.js';
 import { Scripts } from './scripts.js';
@@ -22,7 +22,7 @@ export interface StoreOptions {
   dataDir: string;
   logger: Logger;
   /** Gets each outbox message as soon as its transition is stored. */
-  publish(subject: string, message: object): void;
+  publish: Publish;
   onRunChange(run: RunSummary): void;
   /** The `traceparent` to keep with the work that a transition makes. */
   currentTrace?: () => string | undefined;
@@ -44,8 +44,9 @@ export class Store {
     const limits = limitsOf(config);
     this.redis = connectRedis(options.redis);
     this.logConnection(logger);
+    const outbox = new Outbox(options.publish);
     const scripts = new Scripts(this.redis, limits, options.currentTrace, ({ messages = [], runs }) => {
-      for (const message of messages) options.publish(...addressed(message));
+      for (const message of messages) outbox.send(message);
       for (const run of runs) options.onRunChange(summaryOf(run));
     });
     this.sessions = new SessionStore(scripts, limits, dataDir);

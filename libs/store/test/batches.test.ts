@@ -1,15 +1,22 @@
 // Calls of one moment reach Redis together, and must still act one by one.
 import { expect, test } from 'vitest';
-import { userEntry } from '#contracts';
+import { subjects, userEntry } from '#contracts';
 import { times } from '../../../test/support/wait.ts';
 import { storeBench } from './bench.ts';
 
 const bench = storeBench();
 
+/** While Redis is idle, the first few calls go ahead. Three others take that place, so that `work` makes one batch. */
+async function asOneBatch(work) {
+  const [, result] = await Promise.all([Promise.all(times(3).map(() => bench.store.runs.get('none'))), work()]);
+  return result;
+}
+
 async function commandsFor(work) {
   await bench.redis.config('RESETSTAT');
-  const result = await work();
-  return { result, commands: Number(/cmdstat_fcall:calls=(\d+)/.exec(await bench.redis.info('commandstats'))[1]) };
+  const result = await asOneBatch(work);
+  const [, calls] = /cmdstat_fcall:calls=(\d+)/.exec(await bench.redis.info('commandstats'));
+  return { result, commands: calls - 1 };
 }
 
 test('each call sees what the ones before it did', async () => {
@@ -49,6 +56,19 @@ test('a call that fails after freeing a slot leaves no work behind for a query',
   await bench.redis.set('brood:timers', 'not a sorted set');
   await expect(store.runs.kill({ once: 'kill', runId: first.runId })).rejects.toThrow('WRONGTYPE');
   expect((await store.runs.get(second.runId)).run.state).toBe('queued');
+});
+
+test('runs that end together share a message if one session is owed them', async () => {
+  const store = await bench.reset();
+  const [a, b] = await Promise.all(['a', 'b'].map((chat) => store.sessions.accept(bench.message(chat))));
+  const runIds = [];
+  for (const { sessionKey } of [a, b, a])
+    runIds.push((await store.runs.spawn(...(await bench.spawning(sessionKey)))).runId);
+  await asOneBatch(() => Promise.all(runIds.map((runId) => store.runs.kill({ once: runId, runId }))));
+  expect(bench.endedMessages).toEqual([
+    { subject: subjects.ended(a.sessionKey), runIds: [runIds[0], runIds[2]] },
+    { subject: subjects.ended(b.sessionKey), runIds: [runIds[1]] },
+  ]);
 });
 
 test('heavy calls are spread over several commands, and all are answered', async () => {

@@ -17,21 +17,26 @@ export function storeBench() {
     redis: undefined,
     store: undefined,
     config: undefined,
-    /** What the store has asked to publish, oldest first, as `{ kind, ...message }`. */
+    /** What the store has asked to publish, oldest first, as `{ kind, ...message }`. Each ended run has its own. */
     hints: [],
+    endedMessages: [],
 
     /** Starts over with an empty Redis, and one worker that has `slots`. */
     async reset({ slots = 100, cluster = {}, ...settings } = {}) {
       bench.store?.close();
       await bench.redis.flushall();
-      bench.hints = [];
+      [bench.hints, bench.endedMessages] = [[], []];
       bench.config = configOf({ ...settings, cluster: { leaseSeconds: 3600, ...cluster } });
       bench.store = new Store({
         redis: { url: server.url, tls: {} },
         config: bench.config,
         dataDir: '/data',
         logger: pino({ level: 'silent' }),
-        publish: (subject, message) => bench.hints.push({ kind: subject.split('.')[2], ...message }),
+        publish(subject, { runIds, ...message }) {
+          const kind = subject.split('.')[2];
+          if (runIds) bench.endedMessages.push({ subject, runIds });
+          for (const hint of runIds?.map((runId) => ({ runId })) ?? [message]) bench.hints.push({ kind, ...hint });
+        },
         onRunChange: () => {},
       });
       await bench.store.turns.renew({ id: 'worker', pool: 'default', slots, turns: 0 }, []);

@@ -40,7 +40,7 @@ function Announces.begin(run, isSkipped)
   if not Announces.recipientOf(run) then return Announces.settle(run, 'cancelled') end
   if isSkipped then return Announces.settle(run, 'skipped') end
   call('SADD', Keys.announcing, run.id)
-  Outbox.send('ended', run.id, run.sessionKey)
+  Outbox.send('ended', run.id, run.recipient)
 end
 
 function Announces.put(recipient, run, entry, plain)

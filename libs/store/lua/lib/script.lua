@@ -4,8 +4,8 @@
 -- One call runs a batch of scripts, one after the other, so that they share its overhead. A record that several of them
 -- touch is read and written once.
 --
--- In:  the caller's limits as JSON; then for each script its name, its arguments as JSON, a count, and that many
---      transcript entries. Any script may have `args.trace`, which stays with the work that it makes.
+-- In:  the caller's limits as JSON; a JSON list with each script's name, its arguments, and how many transcript entries
+--      it is given; then all those entries. Any script may have `args.trace`, which stays with the work that it makes.
 -- Out: for each script that ran, JSON with its `result` and the `messages` to publish, or else its `error`; then as
 --      many texts as that says are `attached`; then the records of as many `runs`, whose states it changed.
 local DAY = 24 * 60 * 60 * 1000
@@ -41,8 +41,8 @@ end
 
 -- @lib
 
-local function runScript(name, argsText, place)
-  args, messages, changedRuns = cjson.decode(argsText), nil, nil
+local function runScript(name, place)
+  messages, changedRuns = nil, nil
   local result = scripts[name]()
   Lanes.admit()
   local attached = #output - place
@@ -53,10 +53,10 @@ local function runScript(name, argsText, place)
 end
 
 -- A script that fails takes no other with it. What it has written or saved by then stands: Redis does not roll back.
-local function answer(name, argsText)
+local function answer(name)
   local place = #output + 1
   output[place] = false
-  local hasRun, outcome = pcall(runScript, name, argsText, place)
+  local hasRun, outcome = pcall(runScript, name, place)
   if not hasRun then
     memo = {}
     Records.forgetUnsaved()
@@ -72,13 +72,13 @@ local function runBatch(_, values)
   now = clock[1] * 1000 + math.floor(clock[2] / 1000)
   Records.begin()
 
-  local at = 2
-  while values[at] and Records.count() < RECORDS_PER_BATCH do
-    local name, argsText, count = values[at], values[at + 1], tonumber(values[at + 2])
-    givenEntries = {}
-    for i = 1, count do givenEntries[i] = values[at + 2 + i] end
-    at = at + 3 + count
-    answer(name, argsText)
+  local plan, taken = cjson.decode(values[2]), 2
+  for at = 1, #plan, 3 do
+    if Records.count() >= RECORDS_PER_BATCH then break end
+    args, givenEntries = plan[at + 1], {}
+    for i = 1, plan[at + 2] do givenEntries[i] = values[taken + i] end
+    taken = taken + #givenEntries
+    answer(plan[at])
   end
 
   Records.flush()

@@ -12,7 +12,7 @@ end
 
 function relays.ended(runId)
   local run = Runs.get(runId)
-  if run and run.announce == 'owed' then return Outbox.send('ended', runId, run.sessionKey) end
+  if run and run.announce == 'owed' then return Outbox.send('ended', runId, run.recipient) end
   call('SREM', Keys.announcing, runId)
 end
 
