@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isAlive } from '../../apps/cli/src/servers/process-id.ts';
-import { scratchFolder } from '../support/processes.ts';
+import { NODE_FLAGS, scratchFolder } from '../support/processes.ts';
 import { until } from '../support/wait.ts';
 
 export const BROOD = fileURLToPath(new URL('../../bin/brood.js', import.meta.url));
@@ -32,7 +32,10 @@ export class User {
 
   /** Leaves its standard input open. */
   launch(args, env = {}) {
-    const child = spawn(process.execPath, [BROOD, ...args], { cwd: this.home, env: { ...this.env, ...env } });
+    const child = spawn(process.execPath, [...NODE_FLAGS, BROOD, ...args], {
+      cwd: this.home,
+      env: { ...this.env, ...env },
+    });
     children.add(child);
     const command = {
       child,

@@ -10,7 +10,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { startChat } from './chat.ts';
-import { freePort, scratchFolder, TestProcess } from './processes.ts';
+import { freePort, NODE_FLAGS, scratchFolder, TestProcess } from './processes.ts';
 import { startProvider } from './providers/index.ts';
 import { describeRequest } from './scripts.ts';
 import { startNats, startRedis } from './servers.ts';
@@ -85,7 +85,7 @@ export async function startBrood(options: Options = {}) {
     const url = `http://127.0.0.1:${port}`;
     const launched = new TestProcess({
       command: process.execPath,
-      args: [bin, ...(name === 'up' ? ['up'] : ['serve', name])],
+      args: [...NODE_FLAGS, bin, ...(name === 'up' ? ['up'] : ['serve', name])],
       env: { ...env, BROOD_PORT: port, ...extraEnv },
       isReady: () =>
         fetch(`${url}/readyz`).then(

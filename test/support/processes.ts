@@ -6,6 +6,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { until } from './wait.ts';
 
+/** A test's Brood lives for seconds, and would spend more on optimising its code than it got back. */
+export const NODE_FLAGS = process.env.VITEST ? ['--no-opt'] : [];
+
 const children = new Set();
 const folders = [];
 process.on('exit', () => {
