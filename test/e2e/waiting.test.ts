@@ -203,6 +203,29 @@ it('passes it up when the sub-agent times out as it waits', async () => {
   await room.reply('FOUND_late');
 });
 
+it("kills what an earlier run of a session left behind, and spares the later run's children", async () => {
+  const late = latch();
+  cast(brood, {
+    LEAD: (request) =>
+      request.heard.includes('again')
+        ? [spawns('NEW'), YIELD, 'FOUND_lead'][request.called('sessions_spawn') + request.called('sessions_yield') - 1]
+        : plays(spawns('OLD'), FAILS)(request),
+    OLD: forever,
+    NEW: late.after('FOUND_new'),
+  });
+  const room = brood.chat.room();
+  const [{ runId }] = await act(brood, room, spawns('LEAD'));
+  await room.reply('REPORT');
+  await room.command('/subagents send 1 again');
+  await started(brood, 'NEW');
+
+  await room.command(`/subagents kill ${runId}`);
+  await runOf(brood, 'OLD', { outcome: 'killed' });
+  late.open();
+  await runOf(brood, 'NEW', { outcome: 'success' });
+  await room.reply('FOUND_lead');
+});
+
 it("keeps an earlier run's results out of a later run of the same session", async () => {
   const [late, again] = [latch(), latch()];
   cast(brood, {
