@@ -126,15 +126,7 @@ export class RunStore {
   }
 
   async kill(order: { once: string; runId: string; callerKey?: string; token?: string }): Promise<Stopped> {
-    const result = await this.scripts.run<Stopped | { shared: string }>('transitions/kill-run', order);
-    if (!('shared' in result)) return swept(this.scripts, result);
-
-    let runs = 0;
-    for (const { runId, parentRunId } of await this.childrenWithin(result.shared, Date.now())) {
-      if (parentRunId === order.runId)
-        runs += (await this.kill({ ...order, runId, once: `${order.once}:${runId}` })).runs;
-    }
-    return { runs };
+    return swept(this.scripts, await this.scripts.run('transitions/kill-run', order));
   }
 
   /** False if another session is owed the announce by now, and it must be written anew. */

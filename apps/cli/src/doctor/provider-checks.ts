@@ -1,6 +1,6 @@
 // Asks each provider, with each key that would be used, for something that costs nothing.
 import { once } from 'node:events';
-import { connections, endpointOf } from '#agent';
+import { connectionsTo, endpointOf } from '#agent';
 import { type Config, type ModelSettings, resolveApiKey } from '#config';
 import { codeOf, messageOf } from '../cli-error.js';
 import { fail, type Finding, ok, warn } from './finding.js';
@@ -21,7 +21,7 @@ async function probe(subject: string, model: ModelSettings, endpoint: Endpoint, 
   const { origin, host, hasCredentials, headers } = endpoint;
   const request = { origin, path: probePath(model, endpoint), method: 'GET', headers };
   try {
-    const dispatcher = await connections();
+    const dispatcher = await connectionsTo(origin);
     const signal = AbortSignal.timeout(ANSWER_LIMIT_MS);
     // undici heeds a signal only once it is connected, and a proxy may never answer.
     const late = once(signal, 'abort').then(() => Promise.reject(new Error('no answer in time')));

@@ -4,32 +4,31 @@ import { Failure } from './failure.js';
 
 // An exchange has time limits of its own.
 const NO_TIME_LIMITS = { headersTimeout: 0, bodyTimeout: 0 };
-/** To a proxy, these would mean its own machine. */
-const THIS_MACHINE = /^((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+/** To a proxy, these origins would mean its own machine. */
+const THIS_MACHINE = /^https?:\/\/((.+\.)?localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])(:\d+)?$/;
 
-let loading: Promise<Dispatcher> | undefined;
+let direct: Promise<Dispatcher> | undefined;
+let remote: Promise<Dispatcher> | undefined;
 
-/** The process's connections to providers. They follow no redirect, which could carry a key to another host. */
-export function connections(): Promise<Dispatcher> {
-  return (loading ??= open());
+/** The process's connections to a provider. They follow no redirect, which could carry a key to another host. */
+export function connectionsTo(origin: string): Promise<Dispatcher> {
+  return THIS_MACHINE.test(origin) ? (direct ??= openDirect()) : (remote ??= openRemote());
 }
 
-async function open(): Promise<Dispatcher> {
-  const { Agent, EnvHttpProxyAgent } = await import('undici');
-  const direct = new Agent(NO_TIME_LIMITS);
+async function openDirect(): Promise<Dispatcher> {
+  const { Agent } = await import('undici');
+  return new Agent(NO_TIME_LIMITS);
+}
+
+async function openRemote(): Promise<Dispatcher> {
   const proxies = { httpProxy: proxyIn('HTTP_PROXY'), httpsProxy: proxyIn('HTTPS_PROXY') };
-  if (!proxies.httpProxy && !proxies.httpsProxy) return direct;
+  if (!proxies.httpProxy && !proxies.httpsProxy) return openDirect();
+  const { EnvHttpProxyAgent } = await import('undici');
   try {
-    const proxied = new EnvHttpProxyAgent({ ...NO_TIME_LIMITS, ...proxies });
-    return direct.compose(
-      (dispatch) => (request, handler) =>
-        THIS_MACHINE.test(new URL(request.origin!).hostname)
-          ? dispatch(request, handler)
-          : proxied.dispatch(request, handler),
-    );
+    return new EnvHttpProxyAgent({ ...NO_TIME_LIMITS, ...proxies });
   } catch {
     // The error quotes the address, which may hold a password.
-    throw new Failure('refused', 'cannot be called: HTTPS_PROXY or HTTP_PROXY is not the address of a proxy');
+    throw new Failure('refused', 'cannot be called: HTTPS_PROXY or HTTP_PROXY is not the address of an HTTP proxy');
   }
 }
 

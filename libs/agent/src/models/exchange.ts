@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { Dispatcher } from 'undici';
 import type { ModelSettings } from '#config';
-import { connections } from './connections.js';
+import { connectionsTo } from './connections.js';
 import { Draft } from './draft.js';
 import type { Endpoint } from './endpoint.js';
 import { brokenStream, connectionFailure, Failure, silence } from './failure.js';
@@ -58,7 +58,7 @@ export class Exchange {
   async stream<Event>(path: string, json: string, onEvent: (event: Event) => void): Promise<void> {
     const { endpoint, prompt, timings } = this;
     const { origin, basePath, search, headers } = endpoint;
-    const dispatcher = await connections();
+    const dispatcher = await connectionsTo(origin);
     this.request.signal.throwIfAborted();
     const thinksHard = prompt.thinking === 'high' || prompt.thinking === 'xhigh';
     this.hangUpAfter(thinksHard ? timings.silenceWhileThinking : timings.silence);

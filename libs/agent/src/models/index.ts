@@ -3,4 +3,4 @@ export { compact, needsCompaction } from './compaction.js';
 export { estimateTokens } from './context-window.js';
 export { endpointOf } from './endpoint.js';
 export * from './model.js';
-export { connections } from './connections.js';
+export { connectionsTo } from './connections.js';

@@ -62,6 +62,12 @@ test('loopback and the hosts in NO_PROXY are reached directly', async () => {
   expect(proxy.tunnels).toEqual([`provider.test:${ports.http}`]);
 });
 
+test('loopback is reached even if the proxy is of a kind that cannot be used', async () => {
+  const { ask, proxy } = await stage();
+  vi.stubEnv('HTTPS_PROXY', `socks5h://${proxy.host}`);
+  expect(await ask('http', '127.0.0.1')).toBe('Hello');
+});
+
 test.each([
   ['refuses the login', (host) => `http://me:wrong-secret@${host}`, '(407)'],
   ['has no valid address', () => 'http://me:wrong-secret@', 'HTTPS_PROXY'],
