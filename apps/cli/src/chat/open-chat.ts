@@ -14,7 +14,8 @@ export interface ChatOptions {
   session?: string;
 }
 
-const MAX_USER_LENGTH = 24;
+// With the folder's id, the longest session name and a terminal's number, an account must stay within 64 bytes.
+const MAX_USER_LENGTH = 18;
 const SECOND_TERMINAL =
   'This chat is open in another terminal, so here is a second one. It has its own session, unless session.dmScope joins them.';
 
