@@ -20,7 +20,7 @@ async function listen({ isSilent = false } = {}) {
   return {
     fake,
     stopped,
-    send: () => platform.send({ conversation: fake.direct, text: 'one' }).catch((error) => error),
+    send: () => platform.send({ id: 'd1', conversation: fake.direct, text: 'one' }).catch((error) => error),
   };
 }
 
@@ -42,6 +42,17 @@ test('a send is not retried if imsg ends after taking it', async () => {
   await fake.nextChange(30_000);
   fake.drop();
   expect([(await outcome).retryable, fake.texts()]).toEqual([false, ['one']]);
+});
+
+test('the next attempt hears of a doubt too, and an operator can retry a minute later', async () => {
+  const { fake, send, stopped } = await listen();
+  const outcome = send();
+  await fake.nextChange(30_000);
+  fake.drop();
+  await Promise.all([outcome, stopped]);
+  expect(await send()).toMatchObject({ retryable: false, message: expect.stringContaining('may have gone out') });
+  vi.useFakeTimers({ toFake: ['Date'], now: Date.now() + 61_000 });
+  expect((await send()).message).toBe('imsg is not running.');
 });
 
 test('a send is retried if imsg ends before it has ever answered', async () => {

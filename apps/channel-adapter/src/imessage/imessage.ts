@@ -1,6 +1,6 @@
 import { JSONRPCErrorException } from 'json-rpc-2.0';
 import { z } from 'zod';
-import { ChannelError, type Log, type OutboundMessage } from '#adapter-kit';
+import { ChannelError, Recent, type Log, type OutboundMessage } from '#adapter-kit';
 import type { AccountOptions } from '../accounts/account-options.js';
 import type { Intake } from '../accounts/intake.js';
 import type { CreatePlatform, Platform } from '../accounts/platform.js';
@@ -16,6 +16,8 @@ const SENDING_BLOCKED = -32004;
 const WATCH_TIMEOUT_MS = 60_000;
 /** imsg gives a send 150 seconds, and cannot be told to cancel one. */
 const SEND_TIMEOUT_MS = 200_000;
+/** Longer than the router's pause between two attempts. */
+const DOUBT_KEPT_MS = 60_000;
 
 const PATTERN = z.string().transform((source, context) => {
   try {
@@ -57,6 +59,8 @@ function classify(error: unknown): ChannelError {
 class IMessage implements Platform {
   readonly #command: ImsgCommand;
   readonly #mentionPatterns: RegExp[];
+  /** By delivery. The attempt that a doubt arose from may have timed out, so the next one must hear of it too. */
+  readonly #doubts = new Recent<{ error: ChannelError; until: number }>();
   #running?: { imsg: ImsgProcess; intake: Intake; watching: Promise<void> };
 
   constructor(
@@ -98,7 +102,9 @@ class IMessage implements Platform {
     }
   }
 
-  async send({ conversation, text }: OutboundMessage): Promise<void> {
+  async send({ id, conversation, text }: OutboundMessage): Promise<void> {
+    const doubt = this.#doubts.get(id);
+    if (doubt && doubt.until > Date.now()) throw doubt.error;
     const running = this.#running;
     if (!running) throw ChannelError.retryable('imsg is not running.');
     // Brood gives a chat's row id. A delivery hook may give its GUID.
@@ -113,7 +119,10 @@ class IMessage implements Platform {
       if (!(error instanceof JSONRPCErrorException)) throw classify(error);
       // Only a new process sends again after these.
       if (error.code === SENDING_BLOCKED || error.code === NO_ANSWER) running.intake.end();
-      throw error.code === NO_ANSWER ? uncertain(error.message) : classify(error);
+      if (error.code !== NO_ANSWER && error.code !== MAY_HAVE_BEEN_SENT) throw classify(error);
+      const failure = error.code === NO_ANSWER ? uncertain(error.message) : classify(error);
+      this.#doubts.set(id, { error: failure, until: Date.now() + DOUBT_KEPT_MS });
+      throw failure;
     }
   }
 
