@@ -31,3 +31,21 @@ function Stops.below(session)
   Inbox.remove(session, function(item) return item.kind == 'wake' end)
   return count, Stops.sweep(session)
 end
+
+local function descendsFrom(run, ancestor)
+  while run and run.depth > ancestor.depth do run = Runs.get(run.parentId) end
+  return run == ancestor
+end
+
+-- Stops what an ended run left behind. A later run of its session has children too, so no generation can single them out.
+function Stops.belowEarlier(run)
+  local count = 0
+  for _, id in ipairs(call('ZRANGE', Keys.descendants(run.sessionKey), 0, -1)) do
+    local other = Runs.get(id)
+    if descendsFrom(other, run) and other.state ~= 'ended' then
+      Runs.finish(other, 'killed', 'It was stopped along with its requester.')
+      count = count + 1
+    end
+  end
+  return count
+end

@@ -1,5 +1,5 @@
 -- Ends a run and all its descendants, even if the run itself has ended.
--- args: once?, runId, callerKey and token?. Gives { runs, unswept? (the session to sweep on) }, or { shared }.
+-- args: once?, runId, callerKey and token?. Gives { runs, unswept? (the session to sweep on) }.
 local known = Once.recall(args.once)
 if known then return known end
 
@@ -7,9 +7,11 @@ local run = Runs.get(args.runId)
 if not run or (args.token and not Turns.held(args.callerKey, args.token)) then return { runs = 0 } end
 
 local session, count, isUnswept = Sessions.get(run.sessionKey), 0, false
--- A later run of the same session has children of its own, which this kill is not about. The caller picks out the others.
-if session and session.runId ~= run.id then return { shared = session.key } end
-if session then count, isUnswept = Stops.below(session) end
+if session and session.runId == run.id then
+  count, isUnswept = Stops.below(session)
+elseif session then
+  count = Stops.belowEarlier(run)
+end
 if run.state ~= 'ended' then
   Runs.finish(run, 'killed', 'It was stopped on request.')
   count = count + 1
