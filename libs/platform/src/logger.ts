@@ -7,7 +7,7 @@ function describeError(error: unknown): object {
   return { type: error.name, message: error.message, code: (error as NodeJS.ErrnoException).code, stack: error.stack };
 }
 
-/** The lines of one round of the event loop share a write, which is made even if the process exits first. */
+/** The lines of one round of the event loop share a write, also at exit. Only a killed process loses them. */
 function openOutput(file?: string): DestinationStream {
   const output = destination({ dest: file ?? process.stdout.fd, mkdir: true, sync: true, mode: 0o600 });
   // A full disk or a closed pipe must not take the service down.

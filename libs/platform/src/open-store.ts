@@ -26,7 +26,8 @@ export function openStore(redis: RedisSettings, { config, dataDir, bus, logger, 
   function onRunChange(run: RunSummary): void {
     const { runId, childSessionKey: sessionKey, rootSessionKey, state, outcome, error, usage } = run;
     const event: RunEvent = { type: 'run', sessionKey, rootSessionKey, at: Date.now(), run };
-    bus.display(subjects.event(sessionKey), event);
+    // Somebody may be waiting for a run's end.
+    bus[outcome ? 'publish' : 'display'](subjects.event(sessionKey), event);
     if (!outcome) return logger.debug({ sessionKey, runId, state }, 'A run changed its state');
     ended.inc({ outcome });
     logger.info({ sessionKey, runId, outcome, reason: error ?? undefined, tokens: usage.total }, 'A run ended');

@@ -15,7 +15,11 @@ if refusal then return refusal end
 local route = Runs.routeFor(requester, args.route, args.token)
 local refused = Runs.refusal(requester, route)
   or (args.binding and Bindings.at(args.binding.route) and 'already-bound')
-if refused and once then Sessions.save(requester).turn.wasRefused = true end
+if refused and once then
+  -- Only such a turn has earlier refusals to look up.
+  requester.turn.wasRefused = true
+  Sessions.save(requester)
+end
 if refused then return Once.remember(once, { refused = refused }) end
 if args.dryRun then return { route = route } end
 
