@@ -1,6 +1,6 @@
 -- A stop raises the session's generation to the current sequence number, which dooms every older descendant in one
 -- write. They are then ended in batches; meanwhile their spawns and claims are refused.
-local BATCH = 40
+local BATCH = 20
 
 function Stops.hasReached(run)
   for _, key in ipairs(run.ancestors) do
