@@ -158,7 +158,7 @@ end
 
 -- The one way in which a run ends. `text` is its result on success, and otherwise the reason.
 function Runs.finish(run, outcome, text, skipsAnnounce)
-  if Stops.hasReached(run) then outcome, text, skipsAnnounce = 'killed', 'It was stopped along with its requester.', nil end
+  if Stops.hasReached(run) then outcome, text, skipsAnnounce = 'killed', Stops.reason, nil end
   run.outcome, run.endedAt = outcome, now
   if outcome == 'success' then call('SET', Keys.result(run.id), text, 'PX', KEEP_ENDED) else run.error = text end
   if run.timeoutMs then Timers.clear('deadline', run.id) end

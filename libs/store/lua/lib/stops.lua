@@ -2,6 +2,8 @@
 -- write. They are then ended in batches; meanwhile their spawns and claims are refused.
 local BATCH = 20
 
+Stops.reason = 'It was stopped along with its requester.'
+
 function Stops.hasReached(run)
   for _, key in ipairs(run.ancestors) do
     local ancestor = Sessions.get(key)
@@ -43,7 +45,7 @@ function Stops.belowEarlier(run)
   for _, id in ipairs(call('ZRANGE', Keys.descendants(run.sessionKey), 0, -1)) do
     local other = Runs.get(id)
     if descendsFrom(other, run) and other.state ~= 'ended' then
-      Runs.finish(other, 'killed', 'It was stopped along with its requester.')
+      Runs.finish(other, 'killed', Stops.reason)
       count = count + 1
     end
   end
