@@ -2,10 +2,11 @@ import { Inject, Injectable } from '@nestjs/common';
 import type { Logger } from 'pino';
 import { Bus } from '#bus';
 import type { Config } from '#config';
-import { parseMessage, RouteHookAnswer, subjects, userEntry, type Route, type RouteHookRequest } from '#contracts';
+import { parseMessage, RouteHookAnswer, subjects, userEntry } from '#contracts';
+import type { EndedRun, Route, RouteHookRequest } from '#contracts';
 import { announceText, modelsOf, plainResult, resultBudget } from '#domain';
 import { CONFIG, LOGGER, traced } from '#platform';
-import { Store, type FoundRun, type SessionBrief } from '#store';
+import { Store, type FoundRun, type RunSnapshot, type SessionBrief } from '#store';
 
 const HOOK_TIMEOUT_MS = 2000;
 const FALLBACK_CONTEXT_WINDOW = 32_000;
@@ -22,19 +23,20 @@ export class Announcer {
     private readonly bus: Bus,
   ) {}
 
-  async announce(runId: string): Promise<void> {
+  async announce({ runId, snapshot }: EndedRun): Promise<void> {
     // A repeat would be harmless to the store, but would ask a slow hook again.
     if (this.underWay.has(runId)) return;
     this.underWay.add(runId);
     try {
-      while (!(await this.handOff(runId)));
+      // The hook is asked only about what the store says is still owed.
+      let known = snapshot && !this.config.delivery.hook ? this.store.runs.asOf(snapshot as RunSnapshot) : undefined;
+      while (!(await this.handOff(runId, known ?? (await this.store.runs.get(runId))))) known = undefined;
     } finally {
       this.underWay.delete(runId);
     }
   }
 
-  private async handOff(runId: string): Promise<boolean> {
-    const found = await this.store.runs.get(runId);
+  private handOff(runId: string, found: FoundRun | undefined): Promise<boolean> {
     if (!found?.recipient) return this.store.runs.handOff({ runId });
     const { recipient, trace } = found;
     return traced('announce', { parent: trace, attributes: { 'brood.run.id': runId } }, () =>
@@ -49,6 +51,7 @@ export class Announcer {
     return this.store.runs.handOff({
       runId,
       recipientKey: recipient.key,
+      boundTo: found.binding?.route,
       entry: userEntry(
         'announce',
         announceText(run, { maxResultChars: this.roomFor(recipient, found), nested }),

@@ -30,8 +30,8 @@ export class RouterController {
   }
 
   @EventPattern(patterns.ended)
-  async announce(@Payload() { runIds }: EndedMessage): Promise<void> {
-    await Promise.all(runIds.map((runId) => this.announcer.announce(runId)));
+  async announce(@Payload() { runs }: EndedMessage): Promise<void> {
+    await Promise.all(runs.map((run) => this.announcer.announce(run)));
   }
 
   @EventPattern<string>(patterns.deliver)

@@ -1,6 +1,7 @@
 import { TurnFailed, type Answer, type Journal } from '#agent';
 import { checkOutput, correctionText, isAnnounceSkip, isNoReply, visibleText } from '#domain';
 import type { Claim, Ending } from '#store';
+import type { HeldTurn } from './held-turn.js';
 
 const MAX_CORRECTIONS = 2;
 
@@ -19,10 +20,12 @@ export async function reviewOutput(
   answer: string,
   schema: Record<string, unknown>,
   journal: Journal,
-  waitIfOwed: () => Promise<boolean | undefined>,
+  turn: HeldTurn,
 ): Promise<string | undefined> {
   const checked = checkOutput(schema, visibleText(answer));
-  if (checked.valid || (await waitIfOwed())) return undefined;
+  if (checked.valid) return undefined;
+  await journal.store();
+  if (turn.waitIfOwed({})) return undefined;
   const corrections = journal.ownEntries.filter((entry) => entry.role === 'user' && entry.origin === 'correction');
   if (corrections.length < MAX_CORRECTIONS) return correctionText(checked.problem);
   throw new TurnFailed(`The result does not fit the outputSchema. ${checked.problem}`);

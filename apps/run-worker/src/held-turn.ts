@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import type { Lease } from '#store';
+import type { Lease, StepSignals, Wait } from '#store';
 
 /** The turn was killed, timed out or taken over. Its worker may write nothing more. */
 export class TurnLost extends Error {}
@@ -19,6 +19,9 @@ export class HeldTurn {
   draining = false;
   /** Why the turn must not go on. */
   abortedBy?: TurnLost | HandOver;
+  /** What the session waits for once this turn has ended. */
+  wait?: Wait;
+  private isOwed = false;
   private controller?: AbortController;
   /** For model calls, which steering interrupts too. It serves until then. */
   private modelCall?: AbortController;
@@ -45,6 +48,17 @@ export class HeldTurn {
 
   throwIfAborted(): void {
     if (this.abortedBy) throw this.abortedBy;
+  }
+
+  hear({ steered, isOwed }: StepSignals): void {
+    this.steered ||= steered;
+    this.isOwed = isOwed;
+  }
+
+  /** False if there was nothing to wait for when the last step was stored. */
+  waitIfOwed(wait: Wait): boolean {
+    if (this.isOwed) this.wait = wait;
+    return this.isOwed;
   }
 
   steer(): void {

@@ -38,8 +38,8 @@ export class StoredJournal implements Journal {
   ) {
     this.entries = options.entries;
     this.stored = claim.length;
-    this.spentBudget = claim.spentBudget;
-    turn.steered ||= claim.steered;
+    this.spentBudget = claim.signals.spentBudget;
+    turn.hear(claim.signals);
   }
 
   get signal(): AbortSignal {
@@ -69,7 +69,7 @@ export class StoredJournal implements Journal {
       const signals = this.unlessLost(await this.turns.record(this.turn.lease, this.pendingStep()));
       this.stored += this.unstored.length;
       [this.unstored, this.contextStart, this.spentBudget] = [[], undefined, signals.spentBudget];
-      this.turn.steered ||= signals.steered;
+      this.turn.hear(signals);
     } while (performance.now() - sentAt > this.options.leaseMs);
     this.options.onStored(entries);
     this.turn.throwIfAborted();
@@ -83,7 +83,7 @@ export class StoredJournal implements Journal {
   }
 
   async finish(ending: Ending): Promise<void> {
-    await this.turns.finish(this.turn.lease, this.pendingStep(), ending);
+    await this.turns.finish(this.turn.lease, this.pendingStep(), ending, this.turn.wait);
   }
 
   private pendingStep(): Parameters<Store['turns']['record']>[1] {

@@ -122,7 +122,7 @@ export class TurnRunner {
 
   private reviewerFor({ claim, held, journal }: OpenTurn): Turn['review'] {
     const schema = claim.session.profile.outputSchema;
-    return schema && ((answer) => reviewOutput(answer, schema, journal, () => this.store.turns.armWait(held.lease)));
+    return schema && ((answer) => reviewOutput(answer, schema, journal, held));
   }
 
   private observed(display: TurnDisplay): CallModel {

@@ -1,4 +1,4 @@
-// The messages between Brood's own services. Work carries only ids; the store has the rest.
+// The messages between Brood's own services. Work names its records, and the store has the last word.
 import { IsArray, IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from 'class-validator';
 import { RouteMessage } from './channel-messages.js';
 import type { Route } from './route.js';
@@ -9,9 +9,15 @@ export class TurnMessage {
   @IsString() sessionKey!: string;
 }
 
+export class EndedRun {
+  @IsString() runId!: string;
+  /** The run as it ended, if that is small. It spares the router a read. */
+  @IsOptional() @IsObject() snapshot?: object;
+}
+
 /** Runs ended, and a session is owed their announces. */
 export class EndedMessage {
-  @IsString({ each: true }) @IsArray() runIds!: string[];
+  @IsNested(EndedRun, { each: true }) @IsArray() runs!: EndedRun[];
 }
 
 /** The delivery at the head of this route's queue is due. */

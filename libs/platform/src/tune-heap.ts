@@ -6,4 +6,6 @@ export function tuneHeap(): void {
   setFlagsFromString('--no-allocation-site-pretenuring');
   // So few take less time to copy than to share out between threads.
   setFlagsFromString('--no-parallel-scavenge');
+  // V8 would let garbage grow to anything up to four times what is alive, which makes a memory limit hard to choose.
+  setFlagsFromString('--heap-growing-percent=100');
 }

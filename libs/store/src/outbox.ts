@@ -1,26 +1,41 @@
 import { subjects } from '#contracts';
-import type { DeliverMessage, EndedMessage, InterruptMessage, TurnMessage } from '#contracts';
+import type { DeliverMessage, EndedMessage, EndedRun, InterruptMessage, TurnMessage } from '#contracts';
+import type { RunRecord } from './records.js';
+import type { Circumstances, RunSnapshot } from './run-snapshot.js';
+
+interface Ended {
+  kind: 'ended';
+  id: string;
+  result?: string;
+  circumstances?: Circumstances;
+}
 
 export type OutboxMessage = { id: string; sessionKey: string } & (
-  { kind: 'turn'; pool: string } | { kind: 'ended' | 'deliver' | 'abort' | 'steer' }
+  { kind: 'turn'; pool: string } | Ended | { kind: 'deliver' | 'abort' | 'steer' }
 );
 
 export type Publish = (subject: string, body: TurnMessage | EndedMessage | DeliverMessage | InterruptMessage) => void;
 
+function snapshotOf({ id, result, circumstances }: Ended, changed: RunRecord[]): RunSnapshot | undefined {
+  const record = changed.find((run) => run.id === id);
+  return record && circumstances && { record, result, circumstances };
+}
+
 /** Publishes the messages that scripts return. */
 export class Outbox {
-  /** Run ids, by the session that is owed their announces. */
-  private readonly ended = new Map<string, string[]>();
+  /** By the session that is owed their announces. */
+  private readonly ended = new Map<string, EndedRun[]>();
 
   constructor(private readonly publish: Publish) {}
 
-  send(message: OutboxMessage): void {
+  /** `changed` are the runs whose states the same script changed. */
+  send(message: OutboxMessage, changed: RunRecord[]): void {
     const { id, sessionKey } = message;
     switch (message.kind) {
       case 'turn':
         return this.publish(subjects.turn(message.pool, sessionKey), { sessionKey });
       case 'ended':
-        return this.gatherEnded(sessionKey, id);
+        return this.gatherEnded(sessionKey, { runId: id, snapshot: snapshotOf(message, changed) });
       case 'deliver':
         return this.publish(subjects.deliver(sessionKey), { routeKey: id });
       case 'abort':
@@ -30,13 +45,13 @@ export class Outbox {
   }
 
   /** Siblings that ended in one batch of scripts share a message. */
-  private gatherEnded(recipientKey: string, runId: string): void {
-    if (this.ended.get(recipientKey)?.push(runId)) return;
-    const runIds = [runId];
-    this.ended.set(recipientKey, runIds);
+  private gatherEnded(recipientKey: string, run: EndedRun): void {
+    if (this.ended.get(recipientKey)?.push(run)) return;
+    const runs = [run];
+    this.ended.set(recipientKey, runs);
     queueMicrotask(() => {
       this.ended.delete(recipientKey);
-      this.publish(subjects.ended(recipientKey), { runIds });
+      this.publish(subjects.ended(recipientKey), { runs });
     });
   }
 }

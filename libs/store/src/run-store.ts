@@ -1,10 +1,11 @@
-import { stableUuid, transcriptPath } from '#contracts';
-import type { Entry, Page, Refusal, Route, RunState, RunSummary, RunView, SpawnReceipt, UserEntry } from '#contracts';
+import { stableUuid } from '#contracts';
+import type { Entry, Page, Refusal, Route, RunState, RunSummary, SpawnReceipt, UserEntry } from '#contracts';
 import { findTarget, listOrder, providerOf, RECENT_MS, type SpawnPlan, type TargetMatch } from '#domain';
 import type { Limits } from './limits.js';
-import { briefOf, listOf, storedDraft, summaryOf, taskStart } from './records.js';
-import type { Binding, LuaList, RunRecord, RunTerms, SessionBrief, Stored } from './records.js';
+import { listOf, storedDraft, summaryOf, taskStart } from './records.js';
+import type { Binding, LuaList, RunRecord, RunTerms } from './records.js';
 import { refusalOf, type Refused } from './refusals.js';
+import { foundRunOf, type Circumstances, type FoundRun, type RunSnapshot } from './run-snapshot.js';
 import type { Scripts } from './scripts.js';
 import { swept, type SessionStore, type Stopped } from './session-store.js';
 
@@ -38,19 +39,6 @@ export interface FollowUp {
   route?: Route;
 }
 
-export interface FoundRun {
-  run: RunView;
-  cleanup: RunTerms['cleanup'];
-  route?: Route;
-  private: boolean;
-  trace?: string;
-  /** The session that is still owed its announce. */
-  recipient?: SessionBrief;
-  /** How many announces that session is owed, with this one. */
-  owedCount: number;
-  binding?: Binding;
-}
-
 export interface Child extends RunSummary {
   binding?: Binding;
 }
@@ -58,6 +46,8 @@ export interface Child extends RunSummary {
 export interface HandOff {
   runId: string;
   recipientKey?: string;
+  /** The thread that the run's session was bound to. */
+  boundTo?: Route;
   entry?: UserEntry;
   plain?: string;
   route?: Route;
@@ -129,30 +119,22 @@ export class RunStore {
     return swept(this.scripts, await this.scripts.run('transitions/kill-run', order));
   }
 
-  /** False if another session is owed the announce by now, and it must be written anew. */
-  async handOff({ runId, recipientKey, entry, plain, route }: HandOff): Promise<boolean> {
-    const handOff = { runId, recipientKey, plain, route };
+  /** False if its recipient or its thread is another by now, and the announce must be written anew. */
+  async handOff({ runId, recipientKey, boundTo, entry, plain, route }: HandOff): Promise<boolean> {
+    const handOff = { runId, recipientKey, boundTo, plain, route };
     return (await this.scripts.run<'moved' | undefined>('transitions/hand-off', handOff, entry && [entry])) !== 'moved';
   }
 
   async get(runId: string): Promise<FoundRun | undefined> {
-    type Result = { recipient?: Stored<SessionBrief>; owedCount?: number; binding?: Binding } | undefined;
-    const { result, attachments } = await this.scripts.runWithAttachments<Result>('queries/read-run', { runId });
-    if (!result) return undefined;
-    const { recipient, owedCount = 0, binding } = result;
-    const [record = '', text = null] = attachments;
-    const run = JSON.parse(record) as RunRecord;
-    const path = transcriptPath(this.dataDir, run.agentId, run.sessionId);
-    return {
-      run: Object.assign(summaryOf(run), { result: text, transcriptPath: path }),
-      cleanup: run.cleanup,
-      route: run.route,
-      private: run.private === true,
-      trace: run.trace,
-      recipient: recipient && briefOf(recipient),
-      owedCount,
-      binding,
-    };
+    const reply = await this.scripts.runWithAttachments<Circumstances | undefined>('queries/read-run', { runId });
+    if (!reply.result) return undefined;
+    const [record = '', result] = reply.attachments;
+    return this.asOf({ record: JSON.parse(record) as RunRecord, result, circumstances: reply.result });
+  }
+
+  /** What `get` gave when the snapshot was taken. */
+  asOf(snapshot: RunSnapshot): FoundRun {
+    return foundRunOf(snapshot, this.dataDir);
   }
 
   /** A session's active and recent runs, in the order in which they are numbered. */

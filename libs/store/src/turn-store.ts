@@ -17,14 +17,17 @@ export interface SpentBudget {
   inherited: boolean;
 }
 
-/** What a turn must know before its next model call. */
+/** What a turn must know before its next step. */
 export interface StepSignals {
   steered: boolean;
+  /** A child's result is on its way, or waits in the inbox. */
+  isOwed: boolean;
   spentBudget?: SpentBudget;
 }
 
-export interface Claim extends StepSignals {
+export interface Claim {
   session: SessionBrief;
+  signals: StepSignals;
   runId?: string;
   children: RunSummary[];
   /** Where the turn's words go, if anywhere. */
@@ -52,6 +55,12 @@ export interface Step {
   contextStart?: number;
 }
 
+export interface Wait {
+  /** It ends with the first result, and not with the last. */
+  any?: boolean;
+  timeoutMs?: number;
+}
+
 export type Ending =
   | { error: string }
   | {
@@ -71,8 +80,9 @@ interface ClaimReply extends Omit<Claim, 'session' | 'children' | 'private' | 'e
   context: { loaded: boolean; length: number };
 }
 
-function stepArguments({ sessionKey, token }: Lease, { at, usage, contextStart }: Step, ending?: Ending): object {
-  return { sessionKey, token, at, usage, contextStart, ending };
+function stepArguments({ sessionKey, token }: Lease, step: Step, ending?: Ending, wait?: Wait): object {
+  const { at, usage, contextStart } = step;
+  return { sessionKey, token, at, usage, contextStart, ending, wait };
 }
 
 export class TurnStore {
@@ -84,7 +94,7 @@ export class TurnStore {
       { sessionKey, token, pool },
     );
     if (!result) return undefined;
-    const { runId, audience, timeLeftMs, trace, resumed, wake, openedAt, steered, spentBudget, context } = result;
+    const { runId, audience, timeLeftMs, trace, resumed, wake, openedAt, signals, context } = result;
     return {
       session: briefOf(result.session),
       runId,
@@ -98,8 +108,7 @@ export class TurnStore {
       entries: context.loaded ? parseEntries(attachments) : undefined,
       length: context.length,
       openedAt,
-      steered,
-      spentBudget,
+      signals,
     };
   }
 
@@ -115,16 +124,8 @@ export class TurnStore {
     return reply.result && parseEntries(reply.attachments);
   }
 
-  /** False if nothing is owed, so that there is nothing to wait for. */
-  armWait(
-    { sessionKey, token }: Lease,
-    wait: { any?: boolean; timeoutMs?: number } = {},
-  ): Promise<boolean | undefined> {
-    return this.scripts.run('transitions/arm-wait', { sessionKey, token, ...wait });
-  }
-
-  finish(lease: Lease, step: Step, ending: Ending): Promise<true | undefined> {
-    return this.scripts.run('transitions/finish-turn', stepArguments(lease, step, ending), step.entries);
+  finish(lease: Lease, step: Step, ending: Ending, wait?: Wait): Promise<true | undefined> {
+    return this.scripts.run('transitions/finish-turn', stepArguments(lease, step, ending, wait), step.entries);
   }
 
   handOver(lease: Lease): Promise<void> {

@@ -32,10 +32,10 @@ export function storeBench() {
         config: bench.config,
         dataDir: '/data',
         logger: pino({ level: 'silent' }),
-        publish(subject, { runIds, ...message }) {
+        publish(subject, { runs, ...message }) {
           const kind = subject.split('.')[2];
-          if (runIds) bench.endedMessages.push({ subject, runIds });
-          for (const hint of runIds?.map((runId) => ({ runId })) ?? [message]) bench.hints.push({ kind, ...hint });
+          if (runs) bench.endedMessages.push({ subject, runIds: runs.map(({ runId }) => runId) });
+          for (const hint of runs ?? [message]) bench.hints.push({ kind, ...hint });
         },
         onRunChange: () => {},
       });

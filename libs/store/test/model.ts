@@ -2,7 +2,7 @@
 
 export const RULES = { maxSpawnDepth: 3, maxChildren: 2, maxTakeovers: 1, lanes: { main: 1, subagent: 3 } };
 
-const isOwed = (session) => session.owed.size > 0 || session.arrived.length > 0;
+export const isOwed = (session) => session.owed.size > 0 || session.arrived.length > 0;
 
 const hasWork = ({ messages, woken, wait, arrived }) =>
   messages > 0 || woken || (!wait && arrived.some(({ quiet }) => !quiet));
@@ -83,18 +83,11 @@ export class Model {
     return true;
   }
 
-  /** Whether there is anything to wait for. */
-  yield(session, wait) {
-    if (!isOwed(session)) return false;
-    session.wait = wait;
-    this.#review(session, session.arrived.length > 0);
-    return true;
-  }
-
-  finish(session, { error, skipsAnnounce }) {
+  finish(session, { error, skipsAnnounce }, wait?) {
     if (error && session.runId) return this.end(session, 'error');
     if (!error && !session.runId) session.replies++;
-    if (session.runId && !session.wait && !hasWork(session)) this.yield(session, {});
+    if (wait) this.#arm(session, wait);
+    else if (session.runId && !session.wait && !hasWork(session) && isOwed(session)) this.#arm(session, {});
     session.turn = undefined;
     this.#schedule(session);
     if (session.runId && !session.turn && !session.wait) this.end(session, 'success', skipsAnnounce);
@@ -163,6 +156,11 @@ export class Model {
   #settle(run) {
     const recipient = this.recipientOf(run);
     if (recipient?.owed.delete(run)) this.#review(recipient, true);
+  }
+
+  #arm(session, wait) {
+    session.wait = wait;
+    this.#review(session, session.arrived.length > 0);
   }
 
   #review(session, childHasEnded) {

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { userEntry } from '#contracts';
-import { RULES } from './model.ts';
+import { isOwed, RULES } from './model.ts';
 
 const step = (at) => ({ at, entries: [userEntry('note', 'a step')] });
 
@@ -76,6 +76,7 @@ export function movesOf(bench, model, { once, ever }) {
           claim.entries.flatMap(({ runId }) => runId ?? []),
           session.heard,
         );
+        assert.equal(claim.signals.isOwed, isOwed(session));
         Object.assign(session, { lease, at: claim.length });
         leases.push({ session, lease });
       },
@@ -86,7 +87,7 @@ export function movesOf(bench, model, { once, ever }) {
       on: held,
       async play(session) {
         const [{ lease }, next] = [session, step(session.at++)];
-        assert.ok(await ever(() => turns.record(lease, next)));
+        assert.equal((await ever(() => turns.record(lease, next))).isOwed, isOwed(session));
         assert.equal((await bench.store.transcripts.read(session.id, { limit: 0 })).length, session.at);
       },
     },
@@ -107,7 +108,9 @@ export function movesOf(bench, model, { once, ever }) {
       on: () =>
         held().flatMap((session) => [{}, { any: true }, { timeoutMs: 3_600_000 }].map((wait) => [session, wait])),
       async play([session, wait]) {
-        assert.equal(await once(() => turns.armWait(session.lease, wait)), model.yield(session, wait));
+        const [{ lease }, last] = [session, step(session.at)];
+        assert.equal(await ever(() => turns.finish(lease, last, { text: 'done' }, wait)), true);
+        model.finish(session, {}, wait);
       },
     },
 
@@ -120,10 +123,14 @@ export function movesOf(bench, model, { once, ever }) {
       on: hints('ended'),
       async play(hint) {
         take(hint);
-        const { runId } = hint;
+        const { runId, snapshot } = hint;
         const run = model.runs.find((run) => run.runId === runId);
         const recipientKey = (await runs.get(runId)).recipient?.key;
         assert.equal(recipientKey, model.recipientOf(run)?.key);
+        const formerKey = snapshot && runs.asOf(snapshot).recipient.key;
+        if (recipientKey && formerKey && formerKey !== recipientKey) {
+          assert.equal(await runs.handOff({ runId, recipientKey: formerKey }), false);
+        }
         const handOff = { runId, recipientKey, entry: userEntry('announce', 'ended', runId), plain: 'ended' };
         assert.equal(await ever(() => runs.handOff(handOff)), true);
         model.handOff(run);
@@ -157,7 +164,6 @@ export function movesOf(bench, model, { once, ever }) {
       async play({ session, lease }) {
         const { length } = await bench.store.transcripts.read(session.id, { limit: 0 });
         assert.equal(await turns.record(lease, step(length)), undefined);
-        assert.equal(await turns.armWait(lease), undefined);
         assert.equal(await turns.finish(lease, step(length), { text: 'stale' }), undefined);
         if (session.depth === RULES.maxSpawnDepth) return;
         assert.equal((await runs.spawn(...(await bench.spawning(session.key, lease)))).status, 'forbidden');

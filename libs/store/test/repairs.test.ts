@@ -41,8 +41,7 @@ test.each([
 
 test('a run whose record is gone frees its place, and its requester stops waiting for it', async () => {
   const { store, sessionKey, chat, child } = await family({ subagents: { maxChildrenPerAgent: 1 } });
-  await store.turns.armWait(chat.lease);
-  await store.turns.finish(chat.lease, step(chat.at), { text: '', silent: true });
+  await store.turns.finish(chat.lease, step(chat.at), { text: '', silent: true }, {});
   await bench.redis.del(`brood:run:${child.runId}`, `brood:session:${child.childSessionKey}`);
 
   await repairs(true);
@@ -115,5 +114,5 @@ test('a primary that was demoted makes a write wait until there is a primary aga
   } finally {
     await bench.redis.replicaof('NO', 'ONE');
   }
-  expect(await write).toEqual({ steered: false });
+  expect(await write).toEqual({ steered: false, isOwed: true });
 });

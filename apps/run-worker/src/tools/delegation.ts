@@ -32,11 +32,9 @@ export const sessionsYield = defineTool({
     waitFor: z.preprocess((value) => value || undefined, z.enum(['all', 'any']).optional()).describe('Default all'),
     timeoutSeconds: numeric.refine((seconds) => seconds <= MAX_WAIT_SECONDS, 'It may be 30 days at most').optional(),
   }),
-  async run({ waitFor, timeoutSeconds }, { store, lease }: SessionContext) {
+  run({ waitFor, timeoutSeconds }, { waitIfOwed }: SessionContext) {
     const timeoutMs = timeoutSeconds ? Math.ceil(timeoutSeconds * 1000) : undefined;
-    if (await store.turns.armWait(lease, { any: waitFor === 'any', timeoutMs })) {
-      return { ...json({ status: 'yielded' }), yielded: true };
-    }
+    if (waitIfOwed({ any: waitFor === 'any', timeoutMs })) return { ...json({ status: 'yielded' }), yielded: true };
     return json({ status: 'idle', message: 'Nothing is owed to you: there is no sub-agent to wait for. Go on.' });
   },
 });

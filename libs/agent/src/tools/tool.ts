@@ -38,7 +38,7 @@ export interface ToolDefinition<Args, Context> {
   repeatable: boolean;
   runsLast?: boolean;
   args: z.ZodType<Args>;
-  run(args: Args, context: Context, call: CallContext): Promise<string | ToolResult>;
+  run(args: Args, context: Context, call: CallContext): Promise<string | ToolResult> | ToolResult;
 }
 
 /** A tool that becomes usable once it is given what it works on in this turn. */

@@ -1,4 +1,5 @@
 -- `run.recipient` is the session that is owed the run's announce: its requester, until that one ends early.
+local MAX_SNAPSHOT_BYTES = 8 * 1024
 
 function Announces.expect(recipient, run)
   recipient.owed[run.id], run.recipient, run.announce = true, recipient.key, 'owed'
@@ -13,13 +14,23 @@ function Announces.recipientOf(run)
 end
 
 -- How many results the session may have to read at once.
-function Announces.countOwed(session)
+local function countOwed(session)
   local count = 0
   for _ in pairs(session.owed) do count = count + 1 end
   for _, item in ipairs(session.inbox) do
     if item.kind == 'announce' then count = count + 1 end
   end
   return count
+end
+
+-- What an announce is written from, besides the run and its result.
+function Announces.circumstances(run)
+  local session, recipient = Sessions.get(run.sessionKey), Announces.recipientOf(run)
+  return {
+    recipient = Sessions.brief(recipient),
+    owedCount = recipient and countOwed(recipient),
+    binding = session and Bindings.of(session),
+  }
 end
 
 -- After this, nothing needs the ended run, and its clocks for expiry and archiving may start.
@@ -35,12 +46,17 @@ function Announces.settle(run, state)
   Sessions.schedule(recipient)
 end
 
-function Announces.begin(run, isSkipped)
+-- A short `result` goes along with the message, which spares the router a read.
+function Announces.begin(run, isSkipped, result)
   if run.announce ~= 'owed' then return Announces.settle(run, 'none') end
-  if not Announces.recipientOf(run) then return Announces.settle(run, 'cancelled') end
+  local recipient = Announces.recipientOf(run)
+  if not recipient then return Announces.settle(run, 'cancelled') end
   if isSkipped then return Announces.settle(run, 'skipped') end
   call('SADD', Keys.announcing, run.id)
-  Outbox.send('ended', run.id, run.recipient)
+  local message = Outbox.send('ended', run.id, run.recipient)
+  if result and #result + #recipient.profile <= MAX_SNAPSHOT_BYTES then
+    message.result, message.circumstances = result, Announces.circumstances(run)
+  end
 end
 
 function Announces.put(recipient, run, entry, plain)

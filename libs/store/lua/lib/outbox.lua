@@ -4,11 +4,12 @@
 local function publish(message)
   messages = messages or {}
   messages[#messages + 1] = message
+  return message
 end
 
 function Outbox.send(kind, id, sessionKey, pool)
   Outbox.postpone(kind, id, now + limits.republishMs)
-  publish({ kind = kind, id = id, sessionKey = sessionKey, pool = pool })
+  return publish({ kind = kind, id = id, sessionKey = sessionKey, pool = pool })
 end
 
 function Outbox.postpone(kind, id, due)

@@ -166,6 +166,6 @@ function Runs.finish(run, outcome, text, skipsAnnounce)
   leaveTree(run)
   local session = Sessions.get(run.sessionKey)
   if session then windDown(session, run) end
-  Announces.begin(run, skipsAnnounce)
+  Announces.begin(run, skipsAnnounce, outcome == 'success' and text)
   if session then startNext(session) end
 end

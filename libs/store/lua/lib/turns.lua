@@ -67,6 +67,15 @@ function Turns.audience(session)
   return run and run.postTo
 end
 
+-- What a turn must know before its next step.
+function Turns.signals(session)
+  return {
+    steered = Inbox.find(session, 'steer') ~= nil,
+    isOwed = Waits.isOwed(session),
+    spentBudget = Runs.spentBudget(Sessions.liveRun(session)),
+  }
+end
+
 -- Posts the results that the turn was given, in place of a reply: all of them, or those that were promised.
 function Turns.postResults(session, onlyPromised)
   local route = Turns.audience(session)

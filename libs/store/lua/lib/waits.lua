@@ -27,6 +27,7 @@ function Waits.review(session, childHasEnded)
   if wait and (next(session.owed) == nil or (wait.any and childHasEnded)) then Waits.release(session, 'silent') end
 end
 
+-- Ends at once if all that it waits for has come, so a child that ends just before a yield is never missed.
 function Waits.arm(session, any, timeoutMs)
   Waits.cancel(session)
   local turn = session.turn or {}

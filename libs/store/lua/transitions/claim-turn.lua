@@ -53,8 +53,7 @@ return {
   openedAt = turn.openedAt,
   children = children,
   audience = Turns.audience(session),
-  steered = Inbox.find(session, 'steer') ~= nil,
-  spentBudget = Runs.spentBudget(run),
+  signals = Turns.signals(session),
   timeLeftMs = Runs.timeLeft(run),
   context = Transcripts.attachContext(session.id),
 }

@@ -1,6 +1,6 @@
 -- Stores a turn's last entries, posts its reply, ends or parks its run, frees its slot, and queues the session again if
 -- its inbox has filled meanwhile.
--- args: sessionKey, token, at, usage?, ending; the entries. Gives true, or nothing if stale.
+-- args: sessionKey, token, at, usage?, ending, wait? ({ any?, timeoutMs? }); the entries. Gives true, or nothing if stale.
 -- ending: { error } or { text, silent?, skipsAnnounce?, result? }, where `silent` means that an empty text is deliberate.
 local session = Turns.heldAt(args.sessionKey, args.token, args.at)
 if not session then return nil end
@@ -23,7 +23,11 @@ elseif not run then
   Turns.postResults(session, ending.silent)
 end
 
-if run and not session.wait and not Inbox.firstRunnable(session) and Waits.isOwed(session) then Waits.arm(session) end
+if args.wait then
+  Waits.arm(session, args.wait.any, args.wait.timeoutMs)
+elseif run and not session.wait and not Inbox.firstRunnable(session) and Waits.isOwed(session) then
+  Waits.arm(session)
+end
 Turns.close(session)
 Sessions.schedule(session)
 if run and not session.turn then

@@ -1,10 +1,15 @@
 -- Puts an ended run's announce into its recipient's inbox, once.
--- args: runId, recipientKey (whom the entry was written for), plain?, route?; the entry.
--- Gives `moved` if another session is owed it by now.
+-- args: runId, recipientKey and boundTo? (the session and the thread that it was written for), plain?, route?; the entry.
+-- Gives `moved` if either is another by now.
 local run = Runs.get(args.runId)
 if run and run.state ~= 'ended' then return nil end
 local recipient = run and run.announce == 'owed' and Announces.recipientOf(run)
-if recipient and recipient.key ~= args.recipientKey then return 'moved' end
+if recipient then
+  local session = Sessions.get(run.sessionKey)
+  local binding = session and Bindings.of(session)
+  local isInSameThread = Keys.route(binding and binding.route) == Keys.route(args.boundTo)
+  if recipient.key ~= args.recipientKey or not isInSameThread then return 'moved' end
+end
 
 Outbox.clear('ended', args.runId)
 call('SREM', Keys.announcing, args.runId)

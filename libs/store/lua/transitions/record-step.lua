@@ -4,4 +4,4 @@ local session = Turns.heldAt(args.sessionKey, args.token, args.at)
 if not session then return nil end
 
 Turns.record(session)
-return { steered = Inbox.find(session, 'steer') ~= nil, spentBudget = Runs.spentBudget(Sessions.liveRun(session)) }
+return Turns.signals(session)

@@ -1,0 +1,44 @@
+import { transcriptPath, type Route, type RunView } from '#contracts';
+import { briefOf, summaryOf } from './records.js';
+import type { Binding, RunRecord, RunTerms, SessionBrief, Stored } from './records.js';
+
+export interface Circumstances {
+  recipient?: Stored<SessionBrief>;
+  owedCount?: number;
+  binding?: Binding;
+}
+
+/** A run as a script saw it: the one that read it, or the one that ended it. */
+export interface RunSnapshot {
+  record: RunRecord;
+  result?: string;
+  circumstances: Circumstances;
+}
+
+export interface FoundRun {
+  run: RunView;
+  cleanup: RunTerms['cleanup'];
+  route?: Route;
+  private: boolean;
+  trace?: string;
+  /** The session that is still owed its announce. */
+  recipient?: SessionBrief;
+  /** How many announces that session is owed, with this one. */
+  owedCount: number;
+  binding?: Binding;
+}
+
+export function foundRunOf({ record, result, circumstances }: RunSnapshot, dataDir: string): FoundRun {
+  const { recipient, owedCount = 0, binding } = circumstances;
+  const path = transcriptPath(dataDir, record.agentId, record.sessionId);
+  return {
+    run: Object.assign(summaryOf(record), { result: result ?? null, transcriptPath: path }),
+    cleanup: record.cleanup,
+    route: record.route,
+    private: record.private === true,
+    trace: record.trace,
+    recipient: recipient && briefOf(recipient),
+    owedCount,
+    binding,
+  };
+}
