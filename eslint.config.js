@@ -13,6 +13,10 @@ export default ts.config(
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        { name: 'class-validator', allowTypeImports: true, message: 'It is slow to load: use contracts/validators.' },
+      ],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },

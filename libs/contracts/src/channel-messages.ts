@@ -1,5 +1,5 @@
 // The messages between Brood and channel adapters.
-import { IsBoolean, IsIn, IsNumber, IsOptional, IsString, Min, ValidateIf } from 'class-validator';
+import { IsBoolean, IsIn, IsNumber, IsOptional, IsString, Min, ValidateIf } from './validators.js';
 import { MAX_ID_BYTES, MAX_NAME_BYTES, MAX_TEXT_BYTES } from './limits.js';
 import { DELIVERY_KINDS, type Conversation, type DeliveryKind, type Route } from './route.js';
 import { IsNested, IsText } from './validation.js';

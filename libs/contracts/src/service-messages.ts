@@ -1,5 +1,5 @@
 // The messages between Brood's own services. Work names its records, and the store has the last word.
-import { IsArray, IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from 'class-validator';
+import { IsArray, IsBoolean, IsIn, IsInt, IsObject, IsOptional, IsString, Max, Min } from './validators.js';
 import { RouteMessage } from './channel-messages.js';
 import type { Route } from './route.js';
 import { IsNested } from './validation.js';

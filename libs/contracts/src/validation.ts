@@ -1,13 +1,5 @@
-import {
-  getMetadataStorage,
-  isObject,
-  ValidateBy,
-  ValidateNested,
-  validateSync,
-  ValidationTypes,
-  type ValidationArguments,
-  type ValidationError,
-} from 'class-validator';
+import type { ValidationArguments, ValidationError } from 'class-validator';
+import { getMetadataStorage, isObject, ValidateBy, ValidateNested, ValidationTypes, Validator } from './validators.js';
 
 export type MessageClass<T extends object = object> = new () => T;
 
@@ -111,7 +103,7 @@ function problemsOf(errors: ValidationError[], parent = ''): string[] {
 export function parseMessage<T extends object>(type: MessageClass<T>, payload: unknown): T {
   if (!isObject(payload)) throw new InvalidMessage('The message must be a JSON object.');
   const message = instantiate(type, payload);
-  const errors = isValid(type, message) ? [] : validateSync(message, { stopAtFirstError: true });
+  const errors = isValid(type, message) ? [] : new Validator().validateSync(message, { stopAtFirstError: true });
   if (errors.length > 0) throw new InvalidMessage(`${problemsOf(errors).join('; ')}.`);
   return message;
 }

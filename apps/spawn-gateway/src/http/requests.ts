@@ -1,5 +1,5 @@
 // The bodies and queries of the HTTP API. Query values arrive as text.
-import { IsBoolean, IsIn, IsOptional, Matches, matches, ValidateBy } from 'class-validator';
+import { IsBoolean, IsIn, IsOptional, Matches, matches, ValidateBy } from '#contracts/validators';
 import { IsText, MAX_ID_BYTES, MAX_TEXT_BYTES, OUTCOMES, RUN_STATES, type Outcome, type RunState } from '#contracts';
 import { SPAWN_PARAMETERS } from '#domain';
 import { Means } from './openapi/describe.js';

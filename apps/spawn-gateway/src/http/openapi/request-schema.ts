@@ -1,4 +1,4 @@
-import { getMetadataStorage } from 'class-validator';
+import { getMetadataStorage } from '#contracts/validators';
 import type { MessageClass } from '#contracts';
 import { MEANING } from './describe.js';
 
