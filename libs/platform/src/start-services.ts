@@ -51,6 +51,10 @@ class PlatformModule {}
 @Module({})
 class RootModule {}
 
+function noSchemas(): never {
+  throw new Error('A route cannot have a Fastify schema.');
+}
+
 function listenError(error: unknown, { host, port }: Environment): unknown {
   const { code, syscall } = error as NodeJS.ErrnoException;
   if (code === 'EADDRINUSE')
@@ -117,6 +121,8 @@ export async function startServices(services: ServiceDefinition[], options: Star
     const http = new FastifyAdapter({
       bodyLimit: MAX_BODY_BYTES,
       forceCloseConnections: true,
+      // Messages are checked by their classes, so Fastify need not load its own compilers.
+      schemaController: { compilersFactory: { buildValidator: noSchemas, buildSerializer: noSchemas } },
       routerOptions: { maxParamLength: MAX_PATH_PARAMETER_LENGTH },
     });
     app = await NestFactory.create<NestFastifyApplication>(root, http, {

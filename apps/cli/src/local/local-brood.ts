@@ -37,12 +37,15 @@ export async function startLocalBrood(options: LocalOptions): Promise<LocalBrood
   const given = readEnvironment(options.variables);
   const { dataDir } = given;
   const embedded = (['nats', 'redis'] satisfies ServerName[]).filter((name) => !given[name]);
-  const servers = await startEmbeddedServers(embedded, privateFolder ?? join(dataDir, 'servers'));
+  const starting = startEmbeddedServers(embedded, privateFolder ?? join(dataDir, 'servers'));
+  const loading = Promise.all([import('#platform'), loadServices(options.services)]);
+  // The code loads while the servers start. If it fails to, they must still be stopped.
+  const [servers] = await Promise.all([starting, Promise.allSettled([loading])]);
   try {
     const token = given.token ?? (privateFolder ? newSecret() : generatedToken(dataDir));
     const variables: Variables = { ...options.variables, ...servers.variables, BROOD_TOKEN: token };
     const environment = readEnvironment(variables);
-    const [{ startServices }, definitions] = await Promise.all([import('#platform'), loadServices(options.services)]);
+    const [{ startServices }, definitions] = await loading;
     const services = await startServices(definitions, { environment, config, logFile });
     if (!privateFolder) {
       const own = Object.fromEntries(Object.keys(VARIABLES).map((name) => [name, variables[name]]));
