@@ -5,7 +5,7 @@ import { startRedis } from '../support/servers.ts';
 import { times } from '../support/wait.ts';
 import { usingModel } from './cluster.ts';
 import { forkContestant } from './contestants/child-process.ts';
-import { atLeast, atMost, cpuMs, figure, median, repeat, row, spread, timed } from './measure.ts';
+import { atLeast, atMost, cpuMs, diskSyncMs, figure, median, repeat, row, spread, timed } from './measure.ts';
 import { startModel, taskOf, timesCalled } from './model.ts';
 
 const CHILDREN = 5;
@@ -129,6 +129,7 @@ export async function fanout(options) {
     const { spawn, announce } = await latencies(Brood);
     atMost("One chat: spawn to the child's first call, ms", spawn, 15);
     atMost("One chat: result to the parent's call, ms", announce, 15);
+    row('The disk: one write and its sync, ms', figure(diskSyncMs()));
     atMost("A leaf's system prompt and tool schemas, bytes", Buffer.byteLength(JSON.stringify(prompts.child)), 6000);
   } finally {
     for (const contestant of forked) contestant.stop();

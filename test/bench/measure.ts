@@ -1,7 +1,11 @@
 // Linux only: memory and CPU time come from /proc.
-import { readFileSync } from 'node:fs';
+import { appendFileSync, closeSync, fdatasyncSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { scratchFolder } from '../support/processes.ts';
+import { times } from '../support/wait.ts';
 
 const MS_PER_TICK = 10;
+const SYNC_SAMPLES = 201;
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -18,6 +22,19 @@ export async function timed(work) {
   const startedAt = performance.now();
   await work();
   return performance.now() - startedAt;
+}
+
+/** What Redis waits for before it answers a write. On a shared disk it changes from minute to minute. */
+export function diskSyncMs() {
+  const file = openSync(join(scratchFolder(), 'synced'), 'a');
+  const samples = times(SYNC_SAMPLES).map(() => {
+    const startedAt = performance.now();
+    appendFileSync(file, Buffer.alloc(4096));
+    fdatasyncSync(file);
+    return performance.now() - startedAt;
+  });
+  closeSync(file);
+  return median(samples);
 }
 
 /** Does `work` `count` times, `atOnce` at a time. */
